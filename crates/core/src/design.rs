@@ -1,0 +1,247 @@
+//! The trial that a procedure is fitted to: its size, its privacy budget and its model.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Result, require};
+use crate::named::named_enum;
+use crate::numeric::snap;
+use crate::rate::Rate;
+
+/// The largest `n`: every count up to it is exact in `f64`.
+pub(crate) const MAX_PEOPLE: u64 = 1 << 53;
+/// The largest `d`.
+const MAX_STRATA: u64 = 1 << 30;
+/// The largest `d` where strata are held one by one: a trial, a table, the participant engine.
+pub const MAX_LISTED_STRATA: u64 = 1 << 24;
+
+named_enum! {
+    /// The quantity to estimate.
+    #[derive(Default)]
+    Target {
+        /// `V = B + F/2`, the mean outcome under the best treatment rule.
+        #[default]
+        Welfare = "welfare",
+        /// `F/2`, the total variation distance of a paired distribution from uniform.
+        PairedTv = "paired-tv",
+        /// The mean contrast.
+        Ate = "ate",
+    }
+}
+
+named_enum! {
+    /// The populations that guarantees range over.
+    #[derive(Default)]
+    Bounds {
+        /// Equal strata, a fair coin and arm means in `[1/4, 3/4]`.
+        #[default]
+        Paper = "paper",
+        /// Any stratum weights, and arm means anywhere in `[0, 1]`.
+        Any = "any",
+    }
+}
+
+/// What the cells of a study have in common.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Model {
+    /// The quantity to estimate.
+    pub target: Target,
+    /// The populations that guarantees range over.
+    pub bounds: Bounds,
+    /// The known chance of treatment.
+    pub treatment_probability: f64,
+    /// The coverage that intervals are to have.
+    pub level: f64,
+}
+
+impl Default for Model {
+    fn default() -> Self {
+        Self { target: Target::Welfare, bounds: Bounds::Paper, treatment_probability: 0.5, level: 0.9 }
+    }
+}
+
+impl Model {
+    /// Checks each field, and that they fit together.
+    pub fn validate(&self) -> Result<()> {
+        let Self { target, bounds, treatment_probability: chance, level } = *self;
+        require!((0.5..1.0).contains(&level), "level = {level:?} must be at least 0.5 and below 1");
+        require!(
+            (1e-6..=1.0 - 1e-6).contains(&chance),
+            "treatment-probability = {chance:?} must be between 0.000001 and 0.999999"
+        );
+        require!(
+            chance == 0.5 || bounds == Bounds::Any,
+            "treatment-probability = {chance:?} needs bounds = \"any\": the paper's model has a fair coin"
+        );
+        require!(
+            target != Target::PairedTv || bounds == Bounds::Paper,
+            "target = \"paired-tv\" exists only with bounds = \"paper\""
+        );
+        Ok(())
+    }
+
+    /// The largest difference between the arm means of one stratum.
+    pub fn largest_effect(&self) -> f64 {
+        match self.bounds {
+            Bounds::Paper => 0.5,
+            Bounds::Any => 1.0,
+        }
+    }
+
+    /// The least and the greatest value of the target.
+    pub fn range(&self) -> (f64, f64) {
+        let effect = self.largest_effect();
+        match self.target {
+            Target::Welfare => (0.5 - effect / 2.0, 0.5 + effect / 2.0),
+            Target::PairedTv => (0.0, effect / 2.0),
+            Target::Ate => (-effect, effect),
+        }
+    }
+
+    /// The length of [`Self::range`].
+    pub fn width(&self) -> f64 {
+        let (low, high) = self.range();
+        high - low
+    }
+}
+
+/// `n` people in `d` strata, each of whom sends one `ε`-private message.
+///
+/// ```
+/// use welfare_core::{Design, Model, Regime};
+///
+/// let design = Design::new(4_000_000, 256, 1.0, Model::default())?;
+/// assert_eq!(design.rate().unwrap().regime, Regime::Dense);
+/// assert!(Design::new(1, 256, 1.0, Model::default()).is_err());
+/// # Ok::<(), welfare_core::Error>(())
+/// ```
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Design {
+    n: u64,
+    d: u64,
+    epsilon: f64,
+    model: Model,
+}
+
+impl Design {
+    /// Checks the values against the limits.
+    pub fn new(n: u64, d: u64, epsilon: f64, model: Model) -> Result<Self> {
+        Self::check_people(n)?;
+        Self::check_strata(d)?;
+        Self::check_epsilon(epsilon)?;
+        model.validate()?;
+        Ok(Self { n, d, epsilon, model })
+    }
+
+    /// Requires `2 ≤ n ≤ 2⁵³`.
+    pub fn check_people(n: u64) -> Result<u64> {
+        require!((2..=MAX_PEOPLE).contains(&n), "n = {n} is outside the limits 2 to 2^53 = {MAX_PEOPLE}");
+        Ok(n)
+    }
+
+    /// Requires `2 ≤ d ≤ 2³⁰`.
+    pub fn check_strata(d: u64) -> Result<u64> {
+        require!((2..=MAX_STRATA).contains(&d), "d = {d} is outside the limits 2 to 2^30 = {MAX_STRATA}");
+        Ok(d)
+    }
+
+    /// Requires `10⁻⁶ ≤ ε ≤ 10`.
+    pub fn check_epsilon(epsilon: f64) -> Result<f64> {
+        require!((1e-6..=10.0).contains(&epsilon), "epsilon = {epsilon:?} is outside the limits 1e-6 to 10");
+        Ok(epsilon)
+    }
+
+    /// `n = max(2, ⌈t/ε²⌉)`. A quotient within rounding of a whole number counts as that number.
+    pub fn people_for(t: f64, epsilon: f64) -> Result<u64> {
+        require!(t > 0.0, "t = {t:?} must be above 0");
+        let n = snap(t / (epsilon * epsilon)).ceil().max(2.0);
+        require!(
+            n <= MAX_PEOPLE as f64,
+            "t = {t:e} at epsilon = {epsilon:?} needs n = {n:e}, past the limit of 2^53 = {MAX_PEOPLE}"
+        );
+        Ok(n as u64)
+    }
+
+    /// The number of people.
+    pub fn n(&self) -> u64 {
+        self.n
+    }
+
+    /// The number of strata.
+    pub fn d(&self) -> u64 {
+        self.d
+    }
+
+    /// The privacy budget of each person.
+    pub fn epsilon(&self) -> f64 {
+        self.epsilon
+    }
+
+    /// The target, bounds, treatment probability and level.
+    pub fn model(&self) -> &Model {
+        &self.model
+    }
+
+    /// `t = nε²`.
+    pub fn t(&self) -> f64 {
+        self.n as f64 * (self.epsilon * self.epsilon)
+    }
+
+    /// The paper's rate, where it applies: its bounds, `ε ≤ 1`, and a target with a kink.
+    pub fn rate(&self) -> Option<Rate> {
+        let applies = self.model.bounds == Bounds::Paper && self.model.target != Target::Ate && self.epsilon <= 1.0;
+        applies.then(|| Rate::at(self.t(), self.d as f64))
+    }
+
+    /// `d / (δ√n)`, the unit in which a pattern's `sigmas` are given.
+    pub fn sigma(&self) -> f64 {
+        self.noise(self.n)
+    }
+
+    /// `σ = b/√m`, the standard deviation at a tie of a column's mean over `m` vector messages.
+    pub fn noise(&self, people: u64) -> f64 {
+        self.b() / (people as f64).sqrt()
+    }
+
+    /// `δ = tanh(ε/2)`, times `2·min(e, 1 − e)` for a treatment probability `e`.
+    pub(crate) fn delta(&self) -> f64 {
+        let chance = self.model.treatment_probability;
+        2.0 * chance.min(1.0 - chance) * libm::tanh(self.epsilon / 2.0)
+    }
+
+    /// `b = d/δ`, which scales a column's signs to have mean `τ`.
+    pub(crate) fn b(&self) -> f64 {
+        self.d as f64 / self.delta()
+    }
+
+    /// The largest contrast of one column. With unequal strata that is `d·p·τ`, up to `d`.
+    pub(crate) fn largest_contrast(&self) -> f64 {
+        match self.model.bounds {
+            Bounds::Paper => 0.5,
+            Bounds::Any => self.d as f64,
+        }
+    }
+
+    /// What the mean of the one-sign messages is multiplied by in the raw estimate.
+    pub(crate) fn sign_weight(&self) -> f64 {
+        match self.model.target {
+            Target::Ate => 1.0 / self.delta(),
+            Target::Welfare | Target::PairedTv => 0.5 / self.delta(),
+        }
+    }
+
+    /// `s0²`, the largest variance that a block of one-sign messages adds to the raw estimate.
+    pub(crate) fn sign_variance(&self, people: u64) -> f64 {
+        if people == 0 { 0.0 } else { self.sign_weight() * self.sign_weight() / people as f64 }
+    }
+}
+
+/// How many people send which message.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+pub struct Blocks {
+    /// People who send one sign: of the outcome, or under `ate` of the contrast.
+    pub baseline: u64,
+    /// People whose vector messages choose between rules, or the first half of a two-fold rule.
+    pub pilot: u64,
+    /// People whose vector messages the rule is evaluated on.
+    pub evaluation: u64,
+}

@@ -1,0 +1,51 @@
+//! The trial as the paper describes it: every record and every message. It tests the fast engine.
+
+use std::ops::Range;
+
+use rand::{Rng, RngExt};
+
+use super::{Simulation, Tile};
+use crate::channel::{Channel, Record, SignTally};
+use crate::design::Target;
+
+impl Simulation {
+    fn draw_record(&self, generator: &mut impl Rng) -> Record {
+        let (stratum, means) = self.population.draw_stratum(generator);
+        let treated = generator.random_bool(self.design.model().treatment_probability);
+        let success = generator.random::<f64>() < means[usize::from(treated)];
+        Record { stratum: stratum as u32, treated, outcome: f64::from(u8::from(success)) }
+    }
+
+    pub(super) fn draw_participants(&self, people: [u64; 2], replicates: Range<u64>, mut visit: impl FnMut(&Tile)) {
+        let (channel, d) = (Channel::for_design(&self.design), self.design.d());
+        let mut message = Vec::new();
+        for replicate in replicates {
+            let [pilot, evaluation] = [(1, people[0]), (2, people[1])].map(|(block, people)| {
+                let mut generator = self.key.child(block).child(replicate).generator();
+                let mut tally = SignTally::new(if people == 0 { 0 } else { d as usize });
+                for _ in 0..people {
+                    channel.signs(&self.draw_record(&mut generator), &mut generator, &mut message);
+                    tally.add(&message);
+                }
+                tally.column_sums()
+            });
+            visit(&Tile { replicates: replicate..replicate + 1, columns: 0..d, pilot: &pilot, evaluation: &evaluation });
+        }
+    }
+
+    pub(super) fn draw_sign_participants(&self, replicates: Range<u64>) -> Vec<f64> {
+        let channel = Channel::for_design(&self.design);
+        let block = |replicate| {
+            let mut generator = self.key.child(0).child(replicate).generator();
+            (0..self.blocks.baseline).fold(0.0, |sum, _| {
+                let record = self.draw_record(&mut generator);
+                let plus = match self.design.model().target {
+                    Target::Ate => channel.contrast_sign(&record, &mut generator),
+                    Target::Welfare | Target::PairedTv => channel.baseline(&record, &mut generator),
+                };
+                sum + if plus { 1.0 } else { -1.0 }
+            })
+        };
+        replicates.map(block).collect()
+    }
+}

@@ -1,0 +1,63 @@
+//! The even rule `T = σ·g(W̄/σ)` on one block with the least `max_τ β(τ)² + λ·v⁺(τ)/d`.
+//!
+//! `g` is `|x|` plus a piecewise-linear correction. The rule is minimax among rules of this form,
+//! not among all estimators. Any `g` is a valid estimator: the risk and the radius that are
+//! reported are worked out afresh from the `g` that is found.
+
+mod forms;
+mod solver;
+
+use std::sync::Arc;
+
+use self::forms::Forms;
+use super::problem::{Pilot, Problem};
+use super::tuning::{Constant, Search, keep_best};
+use super::{Candidate, Family, Objective, plug_in, polynomial, trivial};
+use crate::design::{Blocks, Design};
+use crate::numeric::square;
+use crate::risk::moments::Detail;
+use crate::rule::{Knots, Rule, Shape};
+
+pub(super) const FAMILY: Family = Family { name: "minimax", fit, ..Family::USUAL };
+
+fn rule(design: &Design, blocks: Blocks, lambda: f64, detail: Detail) -> Rule {
+    let forms = Forms::new(design, blocks.evaluation, lambda, detail);
+    let corrections = solver::least_maximum(&forms, if detail == Detail::Coarse { 2e-3 } else { 2e-4 });
+    let knots = forms.places().zip(corrections.into_iter().chain([0.0])).map(|(x, correction)| (x, x + correction));
+    Rule::one_block(design, blocks, Knots::new(knots.collect()).map_or(Shape::Abs, |knots| Shape::Linear(Arc::new(knots))))
+}
+
+fn designed(problem: &Problem) -> Option<Candidate> {
+    let design = problem.design;
+    // The squared means of all columns shift `ΣW̄²` by `√d·(τ/σ)²` of its standard deviations. Where
+    // that is far below 1 for every contrast, no rule improves on a constant by a visible amount.
+    if (design.d() as f64).sqrt() * square(design.largest_contrast() / design.sigma()) < 0.02 {
+        return None;
+    }
+    let given = (problem.objective() == Objective::Mse).then_some(1.0);
+    let search = Search {
+        problem,
+        pilot: Pilot::None,
+        least: 1,
+        constants: &[Constant { given, limits: (0.1, 1e4) }],
+        rule: |blocks, lambda: &[f64]| rule(design, blocks, lambda[0], Detail::Coarse),
+    };
+    let best = match given {
+        Some(lambda) => search.start(&[lambda], 0.15)?,
+        None => {
+            // The best `λ` is 1 where variance leads the radius, and near `d^(1/3)` where bias does.
+            let mut best = None;
+            for lambda in [1.0, libm::cbrt(design.d() as f64)] {
+                keep_best(&mut best, search.improve(&search.start(&[lambda], 1.0)?, 0.5, 18));
+            }
+            best?
+        }
+    };
+    let lambda = best.constants[0];
+    let method = format!("minimax rule, lambda {lambda:.3}");
+    Some(Candidate { blocks: best.blocks, rule: rule(design, best.blocks, lambda, Detail::Fine), method })
+}
+
+fn fit(problem: &Problem) -> Option<Candidate> {
+    polynomial::challenge(problem, problem.best([Some(trivial::best(problem)), plug_in::fit(problem), designed(problem)])?)
+}

@@ -1,0 +1,225 @@
+//! Estimators: recipes that give a [`Procedure`] for each design.
+//!
+//! To add one, write a file that defines a [`Family`] and list it in [`FAMILIES`].
+
+mod calibrated;
+mod hybrid;
+mod minimax;
+mod paper;
+mod plug_in;
+mod polynomial;
+mod problem;
+mod table;
+mod trivial;
+mod tuning;
+mod two_fold;
+
+use std::sync::Arc;
+
+use serde::Serialize;
+
+pub use self::paper::PaperBranch;
+use self::problem::{Pilot, Problem};
+use crate::design::{Blocks, Design, Target};
+use crate::error::{Error, Result, require};
+use crate::named::named_enum;
+use crate::procedure::Procedure;
+use crate::risk::interval::Interval;
+use crate::rule::{Knots, Rule, check_degree};
+
+const FAMILIES: &[&Family] = &[
+    &minimax::FAMILY,
+    &calibrated::FAMILY,
+    &hybrid::FAMILY,
+    &polynomial::FAMILY,
+    &plug_in::FAMILY,
+    &paper::FAMILY,
+    &two_fold::CROSS_FIT,
+    &two_fold::SOFTMAX,
+    &table::FAMILY,
+    &trivial::BASELINE_ONLY,
+    &trivial::NO_DATA,
+    &trivial::MEAN,
+];
+
+/// What is particular to one estimator.
+#[derive(Debug)]
+struct Family {
+    name: &'static str,
+    /// The [`Options`] that it takes besides `interval`, by their names in experiment files.
+    takes: &'static [&'static str],
+    targets: &'static [Target],
+    /// Whether it exists only with `bounds = "paper"`.
+    paper_bounds_only: bool,
+    interval: Interval,
+    pilot: Pilot,
+    /// Chooses the blocks and the rule, or gives nothing if `n` is too small for them.
+    fit: fn(&Problem) -> Option<Candidate>,
+}
+
+impl Family {
+    /// What most families have, for `..Family::USUAL`.
+    const USUAL: Self = Self {
+        name: "",
+        takes: &["baseline-share", "objective"],
+        targets: &[Target::Welfare, Target::PairedTv],
+        paper_bounds_only: false,
+        interval: Interval::Certified,
+        pilot: Pilot::None,
+        fit: |_| None,
+    };
+}
+
+/// Blocks and a rule, before their risk and radius are worked out.
+#[derive(Debug, Clone)]
+pub(crate) struct Candidate {
+    pub(crate) blocks: Blocks,
+    pub(crate) rule: Rule,
+    pub(crate) method: String,
+}
+
+named_enum! {
+    /// What tuning makes as small as it can.
+    #[derive(Default)]
+    Objective {
+        /// The worst-case mean squared error.
+        #[default]
+        Mse = "mse",
+        /// The radius of the bias-aware interval if that is asked for, else of the certified one.
+        Length = "length",
+    }
+}
+
+/// An estimator's constants. Those that are left out are tuned.
+#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+pub struct Options {
+    /// The polynomial's even degree `D`.
+    pub degree: Option<u32>,
+    /// The polynomial's radius, in units of the evaluation block's `σ`.
+    pub radius: Option<f64>,
+    /// The pilot mean up to which the polynomial is used, in units of the pilot block's `σ`.
+    pub threshold: Option<f64>,
+    /// The sharpness `κ` of the softmax.
+    pub kappa: Option<f64>,
+    /// The baseline block's share of `n`.
+    pub baseline_share: Option<f64>,
+    /// The pilot block's share of `n`.
+    pub pilot_share: Option<f64>,
+    /// What tuning minimises.
+    pub objective: Option<Objective>,
+    /// The interval, if not the estimator's usual one.
+    pub interval: Option<Interval>,
+    /// The rule of the `table` estimator.
+    pub table: Option<Arc<Knots>>,
+}
+
+/// An estimator with its options. It serialises as its name and those options.
+///
+/// ```
+/// use welfare_core::{Design, Estimator, Model, Options};
+///
+/// let options = Options { degree: Some(8), baseline_share: Some(0.1), ..Options::default() };
+/// let procedure = Estimator::new("hybrid", options)?.fit(&Design::new(400_000, 16, 1.0, Model::default())?)?;
+/// assert_eq!(procedure.blocks().baseline, 40_000);
+/// # Ok::<(), welfare_core::Error>(())
+/// ```
+#[derive(Debug, Clone, Serialize)]
+pub struct Estimator {
+    name: &'static str,
+    #[serde(skip)]
+    family: &'static Family,
+    options: Options,
+}
+
+impl Estimator {
+    /// The names of all estimators.
+    pub fn names() -> impl Iterator<Item = &'static str> + Clone {
+        FAMILIES.iter().map(|family| family.name)
+    }
+
+    /// The estimator of this name, with everything tuned.
+    pub fn named(name: &str) -> Result<Self> {
+        Self::new(name, Options::default())
+    }
+
+    /// The estimator that leads for a target: `minimax`, or `mean` for `ate`.
+    pub fn leading(target: Target, objective: Objective) -> Self {
+        let (family, objective) = if target == Target::Ate { (&trivial::MEAN, None) } else { (&minimax::FAMILY, Some(objective)) };
+        Self::of(family, Options { objective, ..Options::default() })
+    }
+
+    /// Writes out the defaults, so that an estimator serialises alike however it was asked for.
+    fn of(family: &'static Family, mut options: Options) -> Self {
+        options.interval.get_or_insert(family.interval);
+        options.objective.get_or_insert_default();
+        Self { name: family.name, family, options }
+    }
+
+    /// Checks the options that do not depend on the design.
+    pub fn new(name: &str, options: Options) -> Result<Self> {
+        let unknown = || format!("`{name}` is not an estimator; they are {}", Self::names().collect::<Vec<_>>().join(", "));
+        let family = *FAMILIES.iter().find(|family| family.name == name).ok_or_else(|| Error(unknown()))?;
+        let numbers = [
+            ("radius", options.radius, 1e-3..=1e3),
+            ("threshold", options.threshold, 0.0..=1e3),
+            ("kappa", options.kappa, 1e-3..=1e3),
+            ("baseline-share", options.baseline_share, 0.0..=1.0),
+            ("pilot-share", options.pilot_share, 0.0..=1.0),
+        ];
+        let others =
+            [("degree", options.degree.is_some()), ("objective", options.objective.is_some()), ("path", options.table.is_some())];
+        for (key, given) in numbers.iter().map(|(key, value, _)| (*key, value.is_some())).chain(others) {
+            let takes = [family.takes, &["interval"]].concat().join(", ");
+            require!(!given || family.takes.contains(&key), "`{name}` has no `{key}`; it takes {takes}");
+        }
+        for (key, value, limits) in numbers {
+            let (value, low, high) = (value.unwrap_or(*limits.start()), limits.start(), limits.end());
+            require!(limits.contains(&value), "{key} = {value:?} is outside the limits {low} to {high}");
+        }
+        options.degree.map_or(Ok(()), |degree| check_degree(degree, 2))?;
+        require!(options.table.is_some() || !family.takes.contains(&"path"), "`{name}` needs a `path`");
+        Ok(Self::of(family, options))
+    }
+
+    /// The name that users type.
+    pub fn name(&self) -> &'static str {
+        self.name
+    }
+
+    /// The kind of its interval.
+    pub fn interval(&self) -> Interval {
+        self.options.interval.unwrap_or(self.family.interval)
+    }
+
+    /// Whether fitting searches over more than the baseline block, which takes some tens of milliseconds.
+    pub fn searches(&self) -> bool {
+        let Options { degree, radius, threshold, kappa, .. } = self.options;
+        let left_out = [("degree", degree.is_none()), ("radius", radius.is_none()), ("threshold", threshold.is_none()), ("kappa", kappa.is_none())];
+        [minimax::FAMILY.name, calibrated::FAMILY.name].contains(&self.name)
+            || left_out.iter().any(|(key, missing)| *missing && self.family.takes.contains(key))
+    }
+
+    /// Checks, without fitting, that the estimator exists for a design and its shares leave room.
+    pub fn check(&self, design: &Design) -> Result<()> {
+        Problem::new(self, design, None).map(drop)
+    }
+
+    /// Chooses all that was left out, and works out the worst-case risk and the radius.
+    pub fn fit(&self, design: &Design) -> Result<Procedure> {
+        self.solve(&Problem::new(self, design, None)?)
+    }
+
+    /// The same for a trial in which `baseline` of the `n` people have already sent the one-sign
+    /// message and the others a vector. A trivial procedure leaves some of them unused.
+    pub fn fit_to_counts(&self, design: &Design, baseline: u64) -> Result<Procedure> {
+        self.solve(&Problem::new(self, design, Some(baseline))?)
+    }
+
+    fn solve(&self, problem: &Problem) -> Result<Procedure> {
+        let candidate = (self.family.fit)(problem).unwrap_or_else(|| {
+            let fallback = trivial::best(problem);
+            Candidate { method: format!("{}, as n is too small for {}", fallback.method, self.name), ..fallback }
+        });
+        Procedure::new(problem.design, candidate, self.interval())
+    }
+}

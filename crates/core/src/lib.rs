@@ -1,0 +1,63 @@
+//! Estimators, honest intervals and exact simulation for the welfare of the optimal treatment rule
+//! when each participant sends one locally private message.
+//!
+//! A [`Design`] is a trial's size and budget. An [`Estimator`] fitted to it is a [`Procedure`],
+//! which predicts its own risk and turns [`ColumnSums`] into an estimate. Those sums come from a
+//! [`Simulation`] of a [`Pattern`], or from real messages of a [`Channel`].
+//!
+//! ```
+//! use welfare_core::{Design, Engine, Estimator, Model, Pattern, Simulation};
+//!
+//! let design = Design::new(8_000_000, 256, 1.0, Model::default())?;
+//! let procedure = Estimator::named("minimax")?.fit(&design)?;
+//! let population = Pattern::TIES.population(&procedure)?;
+//! let truth = population.truth(design.model());
+//!
+//! let raw = Simulation::new(&procedure, &population, Engine::Counts, 1)?.raw_estimates(0..1000);
+//! let intervals = raw.iter().map(|raw| procedure.clipping().apply(*raw));
+//! assert!(intervals.filter(|interval| (interval.lower..=interval.upper).contains(&truth)).count() >= 900);
+//! # Ok::<(), welfare_core::Error>(())
+//! ```
+//!
+//! The crate opens no file and starts no thread, and gives the same bits on every processor.
+
+mod channel;
+mod design;
+mod engine;
+mod error;
+mod estimator;
+mod lower;
+mod named;
+mod numeric;
+mod pattern;
+mod plan;
+mod population;
+mod procedure;
+mod rate;
+mod risk;
+mod rule;
+mod simd;
+mod strata;
+
+pub use channel::{Channel, HadamardTally, Record, ShortMessage, SignTally};
+pub use design::{Blocks, Bounds, Design, MAX_LISTED_STRATA, Model, Target};
+pub use engine::{ColumnSums, Engine, Simulation};
+pub use error::{Error, Result};
+pub use estimator::{Estimator, Objective, Options, PaperBranch};
+pub use lower::{LowerBound, MatchedPriors, Side};
+pub use numeric::binomial::{binomial_cdf, clopper_pearson_lower, clopper_pearson_upper};
+pub use numeric::normal::normal_upper_quantile;
+pub use pattern::{Layout, Pattern, Size};
+pub use plan::Precision;
+pub use population::Population;
+pub use procedure::{Clipping, Estimate, Procedure};
+pub use rate::{Rate, Regime, log_factor};
+pub use risk::interval::{Interval, bias_aware_radius};
+pub use risk::prediction::Prediction;
+pub use rule::{Knots, chebyshev_approximation};
+pub use simd::InstructionSet;
+pub use strata::{Strata, Stratum};
+
+/// Names the numbers that this crate gives. Stored work is keyed by it, so it must be raised with
+/// any change to a fit, a prediction or a draw; the test `golden` fails until it is.
+pub const NUMERICS_VERSION: u32 = 1;

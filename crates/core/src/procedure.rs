@@ -1,0 +1,192 @@
+//! An estimator fitted to a design: block sizes, a per-column rule and a radius.
+
+use serde::{Deserialize, Serialize};
+
+use crate::design::{Blocks, Design, Target};
+use crate::engine::{ColumnSums, PART};
+use crate::error::{Result, require};
+use crate::estimator::Candidate;
+use crate::population::{Population, TILE};
+use crate::risk::curve::Curve;
+use crate::risk::interval::Interval;
+use crate::risk::moments::{Detail, Moments};
+use crate::risk::prediction::Prediction;
+use crate::rule::Rule;
+
+/// An estimate and its interval, clipped to the range of what they estimate.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Estimate {
+    /// The point estimate.
+    pub value: f64,
+    /// The interval's lower end.
+    pub lower: f64,
+    /// The interval's upper end.
+    pub upper: f64,
+}
+
+/// Turns a raw estimate into an [`Estimate`].
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub struct Clipping {
+    range: (f64, f64),
+    radius: f64,
+    /// The paper's interval is centred on the clipped estimate, and the others on the raw one.
+    centred_on_clipped: bool,
+}
+
+impl Clipping {
+    /// Clips the estimate and both ends of its interval.
+    #[inline]
+    pub fn apply(&self, raw: f64) -> Estimate {
+        let clip = |x: f64| crate::simd::math::lesser(crate::simd::math::greater(x, self.range.0), self.range.1);
+        let centre = if self.centred_on_clipped { clip(raw) } else { raw };
+        Estimate { value: clip(raw), lower: clip(centre - self.radius), upper: clip(centre + self.radius) }
+    }
+}
+
+/// The one value that simulation, predicted risk and real reports all use.
+///
+/// ```
+/// use welfare_core::{Design, Estimator, Model, Pattern};
+///
+/// let design = Design::new(4_000_000, 256, 1.0, Model::default())?;
+/// let procedure = Estimator::named("minimax")?.fit(&design)?;
+/// let at_ties = procedure.predict(&Pattern::TIES.population(&procedure)?)?;
+/// assert!(at_ties.mse <= procedure.worst_mse() && procedure.radius() < 0.08);
+/// # Ok::<(), welfare_core::Error>(())
+/// ```
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Procedure {
+    design: Design,
+    blocks: Blocks,
+    rule: Rule,
+    method: String,
+    interval: Interval,
+    radius: f64,
+    worst_mse: f64,
+    least_favourable: f64,
+}
+
+impl Procedure {
+    pub(crate) fn new(design: &Design, candidate: Candidate, interval: Interval) -> Result<Self> {
+        let Candidate { blocks, rule, method } = candidate;
+        let mut curve = Curve::new(design, blocks, &rule, Detail::Fine);
+        let (worst_mse, mut least_favourable) = curve.worst_mse();
+        require!(worst_mse.is_finite(), "the variance of {method} is too large to compute; lower the degree");
+        let effect = design.model().largest_effect();
+        if least_favourable > effect {
+            least_favourable = Curve::up_to(effect, design, blocks, &rule, Detail::Fine).worst_mse().1;
+        }
+        let radius = if blocks == Blocks::default() && interval != Interval::Paper {
+            design.model().width() / 2.0
+        } else {
+            interval.radius(design, blocks, &rule, &mut curve)
+        };
+        Ok(Self { design: *design, blocks, rule, method, interval, radius, worst_mse, least_favourable })
+    }
+
+    /// The design that it was fitted to.
+    pub fn design(&self) -> &Design {
+        &self.design
+    }
+
+    /// How many people send which message.
+    pub fn blocks(&self) -> Blocks {
+        self.blocks
+    }
+
+    /// The branch and its constants, in words.
+    pub fn method(&self) -> &str {
+        &self.method
+    }
+
+    /// The kind of its interval.
+    pub fn interval(&self) -> Interval {
+        self.interval
+    }
+
+    /// Half the length of its interval before clipping.
+    pub fn radius(&self) -> f64 {
+        self.radius
+    }
+
+    /// A bound on the mean squared error for every population of the model.
+    pub fn worst_mse(&self) -> f64 {
+        self.worst_mse
+    }
+
+    /// The constant contrast at which the raw error is worst.
+    pub fn least_favourable(&self) -> f64 {
+        self.least_favourable
+    }
+
+    pub(crate) fn rule(&self) -> &Rule {
+        &self.rule
+    }
+
+    /// The raw error's moments on a population.
+    pub fn predict(&self, population: &Population) -> Result<Prediction> {
+        population.check(&self.design)?;
+        Ok(Prediction::new(&self.design, self.blocks, &self.rule, population))
+    }
+
+    /// The bias `E T − |τ|` of the per-column rule at each contrast that the model allows.
+    pub fn rule_bias(&self, contrasts: &[f64]) -> Vec<f64> {
+        let largest = self.design.largest_contrast();
+        let mut moments = Moments::new(&self.design, self.blocks, &self.rule, Detail::Fine, largest);
+        contrasts.iter().map(|tau| moments.at(tau.abs().min(largest)).0).collect()
+    }
+
+    /// What the one-sign messages give: `B̂`, or under `ate` the mean contrast.
+    #[inline]
+    pub fn baseline_estimate(&self, signs: f64) -> f64 {
+        let centre = if self.design.model().target == Target::Welfare { 0.5 } else { 0.0 };
+        centre + signs * self.sign_scale()
+    }
+
+    fn sign_scale(&self) -> f64 {
+        self.design.sign_weight() / self.blocks.baseline.max(1) as f64
+    }
+
+    /// The raw estimate as a function of the one-sign sum and of the rule's total over columns.
+    pub(crate) fn combiner(&self) -> impl Fn(f64, f64) -> f64 + use<> {
+        let centre = self.baseline_estimate(0.0) + self.rule.constant / 2.0;
+        let (sign_scale, column_scale) = (self.sign_scale(), 0.5 / self.design.d() as f64);
+        move |signs, total| centre + signs * sign_scale + total * column_scale
+    }
+
+    /// The estimate before clipping, from the sums of blocks of the fitted sizes.
+    pub fn raw_estimate(&self, sums: &ColumnSums) -> Result<f64> {
+        for (people, columns) in [(self.blocks.pilot, &sums.pilot), (self.blocks.evaluation, &sums.evaluation)] {
+            let (found, d) = (columns.len() as u64, self.design.d());
+            require!(people == 0 || found == d, "a block has {found} column sums, but d = {d}");
+        }
+        let columns = if self.rule.terms.is_empty() { 0 } else { sums.evaluation.len() };
+        let (mut total, mut scratch) = (0.0, Default::default());
+        // Tiles and parts are added in the engine's order, so that a replay gives the same bits.
+        for part in (0..columns).step_by(PART as usize) {
+            let tiles = (part..columns.min(part + PART as usize)).step_by(TILE as usize);
+            total += tiles.fold(0.0, |sum, start| {
+                let tile = start..columns.min(start + TILE as usize);
+                let sums = [sums.pilot.get(tile.clone()).unwrap_or_default(), &sums.evaluation[tile]];
+                sum + self.rule.totals(self.blocks, sums, 1, &mut scratch)[0]
+            });
+        }
+        Ok(self.combiner()(sums.baseline, total))
+    }
+
+    /// From a raw estimate to the estimate and its interval.
+    pub fn clipping(&self) -> Clipping {
+        let centred_on_clipped = self.interval == Interval::Paper;
+        Clipping { range: self.design.model().range(), radius: self.radius, centred_on_clipped }
+    }
+
+    /// The same for `F/2`, the gain over random assignment, whose raw estimate is the welfare's
+    /// less [`Self::baseline_estimate`]. Its radius leaves out the noise of the baseline block.
+    pub fn gain_clipping(&self) -> Clipping {
+        let blocks = Blocks { baseline: 0, ..self.blocks };
+        let mut curve = Curve::new(&self.design, blocks, &self.rule, Detail::Fine);
+        let interval = if self.rule.terms.is_empty() { Interval::Certified } else { self.interval };
+        let radius = interval.radius(&self.design, blocks, &self.rule, &mut curve);
+        Clipping { range: (0.0, self.design.model().largest_effect() / 2.0), radius, ..self.clipping() }
+    }
+}

@@ -1,0 +1,115 @@
+//! Even, piecewise-linear functions.
+
+use serde::{Deserialize, Serialize};
+
+use crate::error::{Error, Result, require};
+use crate::simd::math::{lesser, to_integer};
+
+const MAX_KNOTS: usize = 4096;
+const MAX_PLACE: f64 = 1000.0;
+const MAX_VALUE: f64 = 1e12;
+/// Evenly spaced knots that fit a table of this length are found by arithmetic, not by search.
+const DIRECT: usize = 256;
+
+/// An even function `g` that is linear between knots `(x, g)` and has slope 1 past the last one.
+///
+/// ```
+/// // max(|x|, 1) − 1: the soft threshold at one σ.
+/// assert!(welfare_core::Knots::new(vec![(0.0, 0.0), (1.0, 0.0)]).is_ok());
+/// assert!(welfare_core::Knots::new(vec![(0.5, 0.0)]).is_err());
+/// ```
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Vec<(f64, f64)>", into = "Vec<(f64, f64)>")]
+pub struct Knots {
+    knots: Vec<(f64, f64)>,
+    /// Entry `i` is the line to the left of knot `i`; entry 0 repeats entry 1.
+    intercepts: Vec<f64>,
+    slopes: Vec<f64>,
+    spacing: Option<f64>,
+}
+
+impl Knots {
+    /// Checks the knots, which may come in any order. One must be at `x = 0`.
+    pub fn new(mut knots: Vec<(f64, f64)>) -> Result<Self> {
+        require!(knots.len() <= MAX_KNOTS, "the table has {} knots, past the limit of {MAX_KNOTS}", knots.len());
+        for (x, g) in &mut knots {
+            require!((0.0..=MAX_PLACE).contains(x), "x = {x:?} must be from 0 to {MAX_PLACE}: the rule is even");
+            require!(g.abs() <= MAX_VALUE, "g = {g:?} at x = {x:?} is past the limit of ±{MAX_VALUE:e}");
+            (*x, *g) = (*x + 0.0, *g + 0.0);
+        }
+        knots.sort_by(|a, b| a.0.total_cmp(&b.0));
+        require!(knots.first().is_some_and(|first| first.0 == 0.0), "the table needs a knot at x = 0");
+        let mut slopes = Vec::new();
+        for pair in knots.windows(2) {
+            let [(x, g), (next_x, next_g)] = [pair[0], pair[1]];
+            require!(next_x - x > 1e-9, "the table has two knots at x = {x:?}");
+            slopes.push((next_g - g) / (next_x - x));
+        }
+        slopes.push(1.0);
+        let mut intercepts: Vec<f64> = knots.iter().zip(&slopes).map(|((x, g), slope)| g - slope * x).collect();
+        for line in [&mut intercepts, &mut slopes] {
+            line.insert(0, line[0]);
+            line.resize(line.len().max(DIRECT), line[line.len() - 1]);
+        }
+        let step = knots.get(1).map_or(1.0, |second| second.0);
+        let even = (0..).zip(&knots).all(|(i, knot)| (knot.0 - f64::from(i) * step).abs() <= 1e-14 * knot.0);
+        Ok(Self { spacing: (even && knots.len() < DIRECT).then_some(step), knots, intercepts, slopes })
+    }
+
+    pub(crate) fn places(&self) -> impl ExactSizeIterator<Item = f64> {
+        self.knots.iter().map(|knot| knot.0)
+    }
+
+    pub(super) fn largest_correction(&self) -> f64 {
+        self.knots.iter().fold(0.0, |largest, (x, g)| largest.max((g - x).abs()))
+    }
+
+    #[inline(always)]
+    pub(super) fn apply(&self, unit: f64, weight: f64, sums: &[f64], out: &mut [f64]) {
+        if let Some(spacing) = self.spacing {
+            let (intercepts, slopes, inverse) = (&self.intercepts[..DIRECT], &self.slopes[..DIRECT], 1.0 / spacing);
+            for (out, s) in out.iter_mut().zip(sums) {
+                let x = unit * s.abs();
+                // On a knot this may round to the line on either side, and they meet there.
+                let line = to_integer(lesser(x * inverse + 0.5, (DIRECT - 1) as f64)) as usize % DIRECT;
+                *out = weight * (intercepts[line] + slopes[line] * x);
+            }
+        } else {
+            for (out, s) in out.iter_mut().zip(sums) {
+                let x = unit * s.abs();
+                let line = self.knots.partition_point(|knot| knot.0 <= x);
+                *out = weight * (self.intercepts[line] + self.slopes[line] * x);
+            }
+        }
+    }
+}
+
+impl TryFrom<Vec<(f64, f64)>> for Knots {
+    type Error = Error;
+
+    fn try_from(knots: Vec<(f64, f64)>) -> Result<Self> {
+        Self::new(knots)
+    }
+}
+
+impl From<Knots> for Vec<(f64, f64)> {
+    fn from(knots: Knots) -> Self {
+        knots.knots
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn even_and_uneven_knots_interpolate() {
+        for (middle, at_one) in [(1.0, -2.0), (0.5, 0.0)] {
+            let knots = Knots::new(vec![(2.0, 4.0), (0.0, 3.0), (middle, -2.0)]).unwrap();
+            assert_eq!(knots.spacing.is_some(), middle == 1.0);
+            let mut values = [0.0; 6];
+            knots.apply(1.0, 1.0, &[0.0, -middle / 2.0, 1.0, -2.0, 2.5, 1e6], &mut values);
+            assert_eq!(values, [3.0, 0.5, at_one, 4.0, 4.5, 1e6 + 2.0]);
+        }
+    }
+}

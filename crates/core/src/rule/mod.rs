@@ -1,0 +1,94 @@
+//! The per-column rule `T` that an estimator averages: `F̂ = mean_j T(column j)`.
+//!
+//! Every rule is a short sum of products of one function of the pilot sum and one of the
+//! evaluation sum. Simulation, predicted risk and real reports all evaluate the same [`Shape`]s.
+
+mod knots;
+mod polynomial;
+mod shape;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::knots::Knots;
+pub use self::polynomial::chebyshev_approximation;
+pub(crate) use self::polynomial::{MAX_DEGREE, Polynomial, check_degree};
+pub(crate) use self::shape::Shape;
+use crate::design::{Blocks, Design};
+use crate::simd::{self, add_scaled};
+
+/// `weight · pilot(pilot sum) · evaluation(evaluation sum)`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Term {
+    pub(crate) weight: f64,
+    pub(crate) pilot: Shape,
+    pub(crate) evaluation: Shape,
+}
+
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Rule {
+    /// `F̂` itself, for a rule with no terms.
+    pub(crate) constant: f64,
+    pub(crate) terms: Vec<Term>,
+}
+
+impl Rule {
+    pub(crate) fn constant(constant: f64) -> Self {
+        Self { constant, terms: Vec::new() }
+    }
+
+    pub(crate) fn of_terms(terms: Vec<Term>) -> Self {
+        Self { constant: 0.0, terms }
+    }
+
+    /// `σ·shape(W̄/σ)` on the evaluation block.
+    pub(crate) fn one_block(design: &Design, blocks: Blocks, evaluation: Shape) -> Self {
+        Self::of_terms(vec![Term { weight: design.noise(blocks.evaluation), pilot: Shape::One, evaluation }])
+    }
+
+    pub(crate) fn uses_pilot(&self) -> bool {
+        self.terms.iter().any(|term| term.pilot != Shape::One)
+    }
+
+    /// For each of `copies` replicates, the sum of the terms over some columns, whose sums are at
+    /// `column·copies + replicate`. Halves are folded together, in an order that no machine changes.
+    pub(crate) fn totals<'a>(
+        &self,
+        blocks: Blocks,
+        [pilot, evaluation]: [&[f64]; 2],
+        copies: usize,
+        scratch: &'a mut [Vec<f64>; 3],
+    ) -> &'a [f64] {
+        scratch.iter_mut().for_each(|buffer| buffer.resize(evaluation.len(), 0.0));
+        let [totals, values, factors] = scratch;
+        for (index, term) in self.terms.iter().enumerate() {
+            let out = if index == 0 { &mut *totals } else { &mut *values };
+            term.evaluation.apply(blocks.evaluation, term.weight, evaluation, out);
+            if term.pilot != Shape::One {
+                term.pilot.apply(blocks.pilot, 1.0, pilot, factors);
+                simd::dispatch(
+                    #[inline(always)]
+                    || out.iter_mut().zip(&*factors).for_each(|(value, factor)| *value *= factor),
+                );
+            }
+            if index > 0 {
+                simd::dispatch(
+                    #[inline(always)]
+                    || add_scaled(totals, 1.0, values),
+                );
+            }
+        }
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                let mut columns = totals.len() / copies;
+                while columns > 1 {
+                    let kept = columns.div_ceil(2);
+                    let (low, high) = totals[..columns * copies].split_at_mut(kept * copies);
+                    add_scaled(low, 1.0, high);
+                    columns = kept;
+                }
+            },
+        );
+        &totals[..copies]
+    }
+}

@@ -1,0 +1,107 @@
+//! The functions of one block's column sum that rules are made of.
+
+use std::sync::Arc;
+
+use serde::{Deserialize, Serialize};
+
+use super::{Knots, Polynomial};
+use crate::simd::math::tanh;
+use crate::simd::{self, map_into};
+
+/// A function of the sum `s` of `m` signs, or of `x = s/√m = W̄/σ`.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub(crate) enum Shape {
+    /// 1.
+    One,
+    /// `x`.
+    Identity,
+    /// `|x|`.
+    Abs,
+    /// 1 where `|s|` is at most this whole number, else 0.
+    Inside(f64),
+    /// `sign(s)` where `|s|` is above this whole number, else 0.
+    SignOutside(f64),
+    /// An even polynomial in `x`.
+    Polynomial(Polynomial),
+    /// An even, piecewise-linear function of `x`.
+    Linear(Arc<Knots>),
+    /// The slope at `x` of the tangent to `x·tanh(kx)`, for this `k`.
+    SoftSlope(f64),
+    /// The intercept of that tangent.
+    SoftIntercept(f64),
+}
+
+/// Past this value of `kx`, `tanh(kx)` is 1 to within rounding.
+const SATURATED: f64 = 20.0;
+
+impl Shape {
+    /// `out = weight · shape(sums)` for a block of `people`.
+    pub(crate) fn apply(&self, people: u64, weight: f64, sums: &[f64], out: &mut [f64]) {
+        let unit = 1.0 / (people as f64).sqrt();
+        simd::dispatch(
+            #[inline(always)]
+            || match *self {
+                Self::One => out.fill(weight),
+                Self::Identity => map_into(out, sums, |s| weight * unit * s),
+                Self::Abs => map_into(out, sums, |s| weight * unit * s.abs()),
+                Self::Inside(cut) => map_into(out, sums, |s| if s.abs() <= cut { weight } else { 0.0 }),
+                Self::SignOutside(cut) => map_into(out, sums, |s| if s.abs() > cut { weight.copysign(s) } else { 0.0 }),
+                Self::Polynomial(ref polynomial) => polynomial.apply(unit, weight, sums, out),
+                Self::Linear(ref knots) => knots.apply(unit, weight, sums, out),
+                Self::SoftSlope(k) => {
+                    for (out, s) in out.iter_mut().zip(sums) {
+                        let y = k * unit * s.abs();
+                        let t = tanh(y);
+                        *out = (weight * (t + y * (1.0 - t * t))).copysign(*s);
+                    }
+                }
+                Self::SoftIntercept(k) => {
+                    for (out, s) in out.iter_mut().zip(sums) {
+                        let y = k * unit * s.abs();
+                        let t = tanh(y);
+                        *out = -weight / k * y * y * (1.0 - t * t);
+                    }
+                }
+            },
+        );
+    }
+
+    /// The sums just past which the shape jumps, bends or turns too fast for a low polynomial.
+    pub(crate) fn breaks(&self, people: u64) -> Vec<f64> {
+        let root = (people as f64).sqrt();
+        let mirrored = |x: f64| [-x * root, x * root];
+        match *self {
+            Self::One | Self::Identity | Self::Polynomial(_) => Vec::new(),
+            Self::Abs => vec![0.0],
+            Self::Inside(cut) | Self::SignOutside(cut) => vec![-cut - 1.0, cut],
+            Self::Linear(ref knots) => knots.places().flat_map(mirrored).collect(),
+            Self::SoftSlope(k) | Self::SoftIntercept(k) => {
+                (0..2 * SATURATED as u32).flat_map(|half| mirrored(f64::from(half) / (2.0 * k))).collect()
+            }
+        }
+    }
+
+    /// The `x` out to which the shape is not a straight line, and the width of the features that
+    /// its mean has there. A polynomial counts only within its radius.
+    pub(crate) fn features(&self, people: u64) -> Option<(f64, f64)> {
+        match *self {
+            Self::One | Self::Identity => None,
+            Self::Abs => Some((0.0, 1.0)),
+            Self::Inside(cut) | Self::SignOutside(cut) => Some((cut / (people as f64).sqrt(), 1.0)),
+            Self::Polynomial(ref polynomial) => {
+                Some((polynomial.radius(), (polynomial.radius() / f64::from(polynomial.degree())).max(1.0)))
+            }
+            Self::Linear(ref knots) => Some((knots.places().last().unwrap_or(0.0), 1.0)),
+            Self::SoftSlope(k) | Self::SoftIntercept(k) => Some((SATURATED / k, (1.0 / k).max(1.0))),
+        }
+    }
+
+    /// How many standard deviations from its mean a sum can be and still matter to the moments.
+    pub(crate) fn reach(&self) -> f64 {
+        match self {
+            Self::Polynomial(polynomial) => 8.5 + 2.0 * f64::from(polynomial.degree()).sqrt(),
+            Self::Linear(knots) => (72.0 + 16.0 * libm::log1p(knots.largest_correction())).sqrt(),
+            _ => 8.5,
+        }
+    }
+}

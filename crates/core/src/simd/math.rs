@@ -1,0 +1,144 @@
+//! Elementary functions without branches or tables, so that loops over them vectorise.
+//!
+//! Each is a range reduction and a Taylor series, good to a few units in the last place.
+
+use std::f64::consts::{FRAC_1_SQRT_2, FRAC_PI_2, LN_2, LOG2_E};
+
+/// Adding `2⁵²` to a small whole number leaves that number in the low bits.
+const SHIFT: f64 = (1u64 << 52) as f64;
+
+/// A whole number in `[0, 2⁵²)` as an integer, and any other number there rounded to nearest.
+#[inline(always)]
+pub(crate) fn to_integer(x: f64) -> u64 {
+    (x + SHIFT).to_bits() & ((1 << 52) - 1)
+}
+
+/// An integer below `2⁵²` as a float.
+#[inline(always)]
+pub(crate) fn to_float(x: u64) -> f64 {
+    f64::from_bits(x | SHIFT.to_bits()) - SHIFT
+}
+
+/// The smaller of two numbers that are not NaN, in one instruction.
+#[inline(always)]
+pub(crate) fn lesser(a: f64, b: f64) -> f64 {
+    if a < b { a } else { b }
+}
+
+/// The larger of two numbers that are not NaN, in one instruction.
+#[inline(always)]
+pub(crate) fn greater(a: f64, b: f64) -> f64 {
+    if a > b { a } else { b }
+}
+
+/// The middle of one of `2⁵²` equal parts of `(0, 1)`, chosen by the high bits of `word`.
+#[inline(always)]
+pub(crate) fn uniform(word: u64) -> f64 {
+    f64::from_bits(word >> 12 | 1f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
+}
+
+/// `Σ coefficients[k]·x^k`, as two interleaved chains that the processor can overlap.
+#[inline(always)]
+fn series<const N: usize>(x: f64, coefficients: [f64; N]) -> f64 {
+    let squared = x * x;
+    let (mut even, mut odd) = (coefficients[N - 2], coefficients[N - 1]);
+    for pair in (0..N / 2 - 1).rev() {
+        even = even * squared + coefficients[2 * pair];
+        odd = odd * squared + coefficients[2 * pair + 1];
+    }
+    even + odd * x
+}
+
+/// `1/first!`, `1/(first + stride)!`, and so on.
+const fn inverse_factorials<const N: usize>(first: usize, stride: usize) -> [f64; N] {
+    let (mut values, mut factorial, mut k) = ([0.0; N], 1.0, 0);
+    while k < first + stride * N {
+        if k >= first && (k - first).is_multiple_of(stride) {
+            values[(k - first) / stride] = 1.0 / factorial;
+        }
+        k += 1;
+        factorial *= k as f64;
+    }
+    values
+}
+
+/// The natural logarithm of a positive normal number.
+#[inline(always)]
+pub(crate) fn ln(x: f64) -> f64 {
+    const ATANH: [f64; 10] =
+        [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0, 2.0 / 17.0, 2.0 / 19.0];
+    let shifted = x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let exponent = to_float(shifted >> 52) - 1023.0;
+    let mantissa = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
+    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
+    exponent * LN_2 + ratio * series(ratio * ratio, ATANH)
+}
+
+/// `ln(1 + x)` for `x > −1`, with full precision near 0.
+#[inline(always)]
+pub(crate) fn ln_1p(x: f64) -> f64 {
+    let rounded = 1.0 + x;
+    ln(rounded) + (x - (rounded - 1.0)) / rounded
+}
+
+/// `e^x` for `x ≤ 700`. Below `−400` it is `e^−400`, which keeps products clear of subnormals.
+#[inline(always)]
+pub(crate) fn exp(x: f64) -> f64 {
+    const LN_2_HIGH: f64 = f64::from_bits(LN_2.to_bits() & !0xffff_ffff);
+    const LN_2_LOW: f64 = (LN_2 - LN_2_HIGH) + 2.319_046_813_846_299_6e-17;
+    let x = greater(x, -400.0);
+    let biased = to_integer(x * LOG2_E + 1023.0);
+    let power = to_float(biased) - 1023.0;
+    let rest = (x - power * LN_2_HIGH) - power * LN_2_LOW;
+    series(rest, const { inverse_factorials::<14>(0, 1) }) * f64::from_bits(biased << 52)
+}
+
+/// `tanh x` for `x ≥ 0`, with an absolute error near `10⁻¹⁶`.
+#[inline(always)]
+pub(crate) fn tanh(x: f64) -> f64 {
+    let decay = exp(-2.0 * x);
+    (1.0 - decay) / (1.0 + decay)
+}
+
+/// Two independent standard normals from two random words, by Box and Muller's method.
+///
+/// The angle is drawn in one quadrant, and the two lowest bits give the signs.
+#[inline(always)]
+pub(crate) fn normal_pair(radius_word: u64, angle_word: u64) -> (f64, f64) {
+    let radius = (-ln(uniform(radius_word))).sqrt();
+    let angle = (uniform(angle_word) - 0.5) * FRAC_PI_2;
+    let sine = angle * series(-angle * angle, const { inverse_factorials::<8>(1, 2) });
+    let cosine = series(-angle * angle, const { inverse_factorials::<8>(0, 2) });
+    let signed = |x: f64, bit: u64| f64::from_bits(x.to_bits() ^ (bit << 63));
+    (signed(radius * (cosine + sine), angle_word), signed(radius * (cosine - sine), angle_word >> 1))
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn functions_match_libm() {
+        let close = |ours: f64, theirs: f64| (ours - theirs).abs() <= 1e-15 * theirs.abs();
+        for step in 1..20_000 {
+            let x = f64::from(step) / 20_000.0;
+            let tiny = libm::exp(-40.0 * x);
+            assert!(close(ln(x), libm::log(x)) && close(ln(tiny), libm::log(tiny)), "ln {x}");
+            assert!(close(ln_1p(-tiny / 2.0), libm::log1p(-tiny / 2.0)), "ln_1p {x}");
+            assert!(close(exp(500.0 * x - 390.0), libm::exp(500.0 * x - 390.0)), "exp {x}");
+            assert!((tanh(30.0 * x) - libm::tanh(30.0 * x)).abs() < 1e-15, "tanh {x}");
+        }
+    }
+
+    #[test]
+    fn normal_pair_is_box_muller() {
+        for step in 0..5000u64 {
+            let (a, b) = (step.wrapping_mul(0x9e37_79b9_7f4a_7c15), step.wrapping_mul(0xc2b2_ae3d_27d4_eb4f));
+            let (radius, angle) = ((-2.0 * uniform(a).ln()).sqrt(), uniform(b) * FRAC_PI_2);
+            let sign = |bit: u64| if bit & 1 == 1 { -1.0 } else { 1.0 };
+            let (x, y) = normal_pair(a, b);
+            assert!((x - sign(b) * radius * angle.sin()).abs() < 2e-14);
+            assert!((y - sign(b >> 1) * radius * angle.cos()).abs() < 2e-14);
+        }
+    }
+}
