@@ -203,7 +203,7 @@ impl Design {
     }
 
     /// `δ = tanh(ε/2)`, times `2·min(e, 1 − e)` for a treatment probability `e`.
-    pub(crate) fn delta(&self) -> f64 {
+    pub fn delta(&self) -> f64 {
         let chance = self.model.treatment_probability;
         2.0 * chance.min(1.0 - chance) * libm::tanh(self.epsilon / 2.0)
     }

@@ -15,7 +15,7 @@
 //!
 //! let raw = Simulation::new(&procedure, &population, Engine::Counts, 1)?.raw_estimates(0..1000);
 //! let intervals = raw.iter().map(|raw| procedure.clipping().apply(*raw));
-//! assert!(intervals.filter(|interval| (interval.lower..=interval.upper).contains(&truth)).count() >= 900);
+//! assert!(intervals.filter(|interval| interval.covers(truth)).count() >= 900);
 //! # Ok::<(), welfare_core::Error>(())
 //! ```
 //!

@@ -24,6 +24,14 @@ pub struct Estimate {
     pub upper: f64,
 }
 
+impl Estimate {
+    /// Whether the interval holds a value.
+    #[inline]
+    pub fn covers(&self, truth: f64) -> bool {
+        (self.lower <= truth) & (truth <= self.upper)
+    }
+}
+
 /// Turns a raw estimate into an [`Estimate`].
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub struct Clipping {

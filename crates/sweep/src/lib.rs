@@ -1,1 +1,48 @@
-//! x
+//! From an experiment file to result files and verdicts.
+//!
+//! An [`Experiment`] lists rows: one estimator in one cell. A [`Sweep`] does the work that its
+//! folder's store lacks, and publishes the rows. [`Results`] reads them back, and [`check`] judges them.
+//!
+//! ```
+//! use std::path::Path;
+//! use welfare_sweep::{Experiment, Results, Silent, Sweep, Verdict, check};
+//!
+//! let text = "replicates = 500\n[grid]\nd = 16\nepsilon = 1\nn = 1e6";
+//! let experiment = Experiment::parse(Path::new("small.toml"), text)?;
+//! let folder = tempfile::tempdir().unwrap();
+//! Sweep::new(&experiment, folder.path(), None).run(&Silent)?;
+//!
+//! let findings = check(&[Results::open(folder.path())?]);
+//! assert!(findings.iter().all(|finding| finding.verdict == Verdict::Pass));
+//! # Ok::<(), welfare_sweep::Error>(())
+//! ```
+
+mod check;
+mod computed;
+mod draws;
+mod exhibits;
+mod experiment;
+mod forecast;
+mod key;
+mod plan;
+mod provenance;
+mod publish;
+mod results;
+mod run;
+mod status;
+mod store;
+mod summary;
+
+pub use check::{Check, FALSE_ALARM_RATE, Finding, Slope, Verdict, check, worst_cases};
+pub use computed::predict;
+pub use draws::{Replay, replay, write_draws};
+pub use exhibits::{BiasCurve, Exhibits, Zipper};
+pub use experiment::{EstimatorEntry, Experiment, PatternEntry};
+pub use forecast::Forecast;
+pub use plan::Shard;
+pub use provenance::{COMMIT, Provenance};
+pub use results::Results;
+pub use run::{Observer, Outcome, Silent, Sweep};
+pub use status::Status;
+pub use summary::{Measured, SummaryRow};
+pub use welfare_tables::{Error, Result};

@@ -148,6 +148,12 @@ impl Estimator {
         Self::of(family, Options { objective, ..Options::default() })
     }
 
+    /// What can be done without vector messages: `baseline-only`, or `no-data` for the other targets.
+    pub fn yardstick(target: Target, interval: Interval) -> Self {
+        let family = if target == Target::Welfare { &trivial::BASELINE_ONLY } else { &trivial::NO_DATA };
+        Self::of(family, Options { interval: Some(interval), ..Options::default() })
+    }
+
     /// Writes out the defaults, so that an estimator serialises alike however it was asked for.
     fn of(family: &'static Family, mut options: Options) -> Self {
         options.interval.get_or_insert(family.interval);
@@ -197,6 +203,13 @@ impl Estimator {
         let left_out = [("degree", degree.is_none()), ("radius", radius.is_none()), ("threshold", threshold.is_none()), ("kappa", kappa.is_none())];
         [minimax::FAMILY.name, calibrated::FAMILY.name].contains(&self.name)
             || left_out.iter().any(|(key, missing)| *missing && self.family.takes.contains(key))
+    }
+
+    /// A guess, without fitting, at the blocks of vector messages that it simulates: 0, 1 or 2.
+    pub fn likely_vector_blocks(&self, design: &Design) -> u32 {
+        let falls_back = [minimax::FAMILY.name, calibrated::FAMILY.name].contains(&self.name) && design.sigma() > 4.0;
+        let trivial = [trivial::BASELINE_ONLY.name, trivial::NO_DATA.name, trivial::MEAN.name].contains(&self.name);
+        if falls_back || trivial { 0 } else { 1 + u32::from(self.family.pilot != Pilot::None || self.name == calibrated::FAMILY.name) }
     }
 
     /// Checks, without fitting, that the estimator exists for a design and its shares leave room.

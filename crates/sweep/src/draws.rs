@@ -1,0 +1,165 @@
+//! The column sums behind replicates: all of an experiment's as a table, or one replayed.
+
+use std::path::Path;
+
+use rayon::prelude::*;
+use serde::Serialize;
+use welfare_core::{ColumnSums, MAX_LISTED_STRATA, Simulation};
+use welfare_tables::{Column, Error, Kind, ParquetWriter, Result, Staged, Value};
+
+use crate::computed::Fit;
+use crate::experiment::{Experiment, MAX_REPLICATES, Row, blame, cell_name};
+use crate::provenance::metadata;
+use crate::run::Observer;
+use crate::summary::{SHARED_COLUMNS, SummaryRow, repeated, shared_columns_and};
+
+/// The most sums that are drawn, or written, at a time.
+const GROUP: u64 = 1 << 19;
+const OWN_COLUMNS: [(&str, Kind); 6] = [
+    ("delta", Kind::Float),
+    ("block", Kind::Text),
+    ("people", Kind::Integer),
+    ("replicate", Kind::Integer),
+    ("column", Kind::Integer),
+    ("sum", Kind::Integer),
+];
+
+/// One replicate, drawn again.
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct Replay {
+    /// The sum of the one-sign messages.
+    pub baseline_sum: i64,
+    /// The pilot block's sum in each column, if it has people.
+    pub pilot_sums: Vec<i64>,
+    /// The same for the evaluation block.
+    pub evaluation_sums: Vec<i64>,
+    /// The estimate before clipping, from those sums.
+    pub raw_estimate: f64,
+    /// The estimate.
+    pub estimate: f64,
+    /// Its interval's lower end.
+    pub ci_lower: f64,
+    /// Its interval's upper end.
+    pub ci_upper: f64,
+    /// The row that the replicate belongs to, with nothing measured.
+    #[serde(flatten)]
+    pub row: SummaryRow,
+}
+
+fn whole(sums: &[f64]) -> Vec<i64> {
+    sums.iter().map(|sum| *sum as i64).collect()
+}
+
+fn check_listed(row: &Row) -> Result<()> {
+    match row.design.d() {
+        d if d > MAX_LISTED_STRATA => Err(Error(format!("d = {d} is past the limit of 2^24 for column sums that are listed one by one"))),
+        _ => Ok(()),
+    }
+}
+
+/// A row's description, its simulation and its number of replicates.
+fn prepare(experiment: &Experiment, row: &Row, fit: &Fit) -> Result<(SummaryRow, Simulation, u64)> {
+    let (pattern, estimator) = experiment.entries(row);
+    let computed = fit.on(pattern)?;
+    let described = computed.describe(&row.design, pattern, estimator, experiment.engine, experiment.seed);
+    Ok((described, experiment.simulation(row, fit)?, row.replicates.count(&computed.prediction)))
+}
+
+/// Draws one replicate of the row with this `cell` and `estimator`. It needs no result folder.
+pub fn replay(experiment: &Experiment, cell: &str, estimator: &str, replicate: u64) -> Result<Replay> {
+    let rows = experiment.cells().find(|rows| cell_name(&rows[0].design, experiment.entries(&rows[0]).0) == cell);
+    let rows = rows.ok_or_else(|| Error(format!("the experiment has no cell `{cell}`; `welfare sweep --dry-run` lists them")))?;
+    let row = rows.iter().find(|row| experiment.entries(row).1.label == estimator);
+    let row = row.ok_or_else(|| Error(format!("cell {cell} has no estimator with the label `{estimator}`")))?;
+    check_listed(row)?;
+    let fit = Fit::new(&row.design, experiment.entries(row).1)?;
+    let (described, simulation, count) = prepare(experiment, row, &fit)?;
+    if replicate >= count {
+        return Err(Error(format!("there is no replicate {replicate}: the row has {count}, counted from 0")));
+    }
+    let sums = simulation.column_sums(replicate..replicate + 1).remove(0);
+    let raw_estimate = blame(cell, &row.design, fit.procedure.raw_estimate(&sums))?;
+    let estimate = fit.procedure.clipping().apply(raw_estimate);
+    Ok(Replay {
+        baseline_sum: sums.baseline as i64,
+        pilot_sums: whole(&sums.pilot),
+        evaluation_sums: whole(&sums.evaluation),
+        raw_estimate,
+        estimate: estimate.value,
+        ci_lower: estimate.lower,
+        ci_upper: estimate.upper,
+        row: described,
+    })
+}
+
+/// Sums that wait to be written as one row group, and the runs of rows that they belong to.
+#[derive(Default)]
+struct Pending {
+    runs: Vec<(SummaryRow, &'static str, u64, usize)>,
+    /// The replicate, the column and the sum.
+    numbers: [Vec<i64>; 3],
+}
+
+impl Pending {
+    fn add(&mut self, row: &SummaryRow, first: u64, trials: &[ColumnSums]) {
+        let blocks: [(_, _, fn(&ColumnSums) -> &[f64]); 3] = [
+            ("baseline", row.baseline_block, |trial| std::slice::from_ref(&trial.baseline)),
+            ("pilot", row.pilot_block, |trial| &trial.pilot),
+            ("evaluation", row.evaluation_block, |trial| &trial.evaluation),
+        ];
+        let [replicates, columns, sums] = &mut self.numbers;
+        for (block, people, of) in blocks.into_iter().filter(|block| block.1 > 0) {
+            for (replicate, trial) in (first as i64..).zip(trials) {
+                replicates.extend(std::iter::repeat_n(replicate, of(trial).len()));
+                columns.extend(0..of(trial).len() as i64);
+                sums.extend(of(trial).iter().map(|sum| *sum as i64));
+            }
+            self.runs.push((row.clone(), block, people, trials.len() * of(&trials[0]).len()));
+        }
+    }
+
+    fn flush(&mut self, writer: &mut ParquetWriter<&std::fs::File>) -> Result<()> {
+        let Self { runs, numbers } = std::mem::take(self);
+        let mut columns = repeated(runs.iter().map(|run| (&run.0, run.3)), SHARED_COLUMNS);
+        columns.push(Column::Runs(runs.iter().map(|run| (Value::Float(run.0.design().delta()), run.3)).collect()));
+        columns.push(Column::Runs(runs.iter().map(|run| (Value::Text(run.1), run.3)).collect()));
+        columns.push(Column::Runs(runs.iter().map(|run| (Value::Integer(run.2 as i64), run.3)).collect()));
+        let rows = numbers[0].len();
+        columns.extend(numbers.map(Column::Integers));
+        if rows == 0 { Ok(()) } else { writer.write(rows, columns) }
+    }
+}
+
+/// Writes a Parquet table with a row for each replicate, block and column.
+pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer) -> Result<()> {
+    experiment.rows.iter().try_for_each(check_listed)?;
+    let sums = |row: &Row| row.replicates.max as f64 * row.design.d() as f64;
+    let total: f64 = experiment.rows.iter().map(sums).sum();
+    if total > MAX_REPLICATES as f64 {
+        return Err(Error(format!("the experiment has up to {total} column sums in a block, past the limit of 10^10 rows")));
+    }
+    let (columns, staged) = (shared_columns_and(&OWN_COLUMNS), Staged::new(path)?);
+    let (mut writer, mut pending) = (ParquetWriter::new(staged.file(), path, &columns, false)?, Pending::default());
+    observer.stage("drawing", total as u64);
+    for rows in experiment.rows.chunk_by(|a, b| a.design == b.design) {
+        let mut estimators: Vec<usize> = rows.iter().map(|row| row.estimator).collect();
+        estimators.sort_unstable();
+        estimators.dedup();
+        let fits = estimators.par_iter().map(|number| Fit::new(&rows[0].design, &experiment.estimators[*number]));
+        let fits = fits.collect::<Result<Vec<_>>>()?;
+        for row in rows {
+            let (described, simulation, count) = prepare(experiment, row, &fits[estimators.partition_point(|number| *number < row.estimator)])?;
+            let step = (GROUP / row.design.d()).max(1);
+            for first in (0..count).step_by(step as usize) {
+                pending.add(&described, first, &simulation.column_sums(first..count.min(first + step)));
+                if pending.numbers[0].len() as u64 >= GROUP || pending.runs.len() >= 1 << 13 {
+                    pending.flush(&mut writer)?;
+                }
+            }
+            observer.advance(sums(row) as u64);
+        }
+    }
+    pending.flush(&mut writer)?;
+    writer.finish(&metadata(experiment))?;
+    staged.publish()
+}

@@ -1,0 +1,82 @@
+//! The little that figures need beyond the summary's rows. It travels in the summary's metadata,
+//! so that every figure can be drawn without the replicates or the store.
+
+use serde::{Deserialize, Serialize};
+use welfare_core::{Design, Layout};
+use welfare_tables::Result;
+
+use crate::computed::{Computed, Fit};
+use crate::plan::fit_key;
+use crate::run::Sweep;
+use crate::store::Reader;
+
+const ZIPPER_LENGTH: u64 = 100;
+const MAX_ESTIMATORS: usize = 12;
+
+/// One estimator's first intervals at ties, in the largest design that has any.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Zipper {
+    /// The estimator's label.
+    pub estimator: String,
+    /// The cell's design.
+    pub design: Design,
+    /// What the intervals should cover.
+    pub truth: f64,
+    /// Each replicate's raw estimate, and the ends of its interval.
+    pub intervals: Vec<[f64; 3]>,
+}
+
+/// The bias of one estimator's per-column rule, in the largest design.
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct BiasCurve {
+    /// The estimator's label.
+    pub estimator: String,
+    /// The design that it was fitted to.
+    pub design: Design,
+    /// Contrasts and biases, both in units of `d / (δ√n)`.
+    pub points: Vec<(f64, f64)>,
+}
+
+/// Samples for the zipper plot and the plot of the kink.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Exhibits {
+    /// One for each estimator.
+    pub zippers: Vec<Zipper>,
+    /// One for each estimator that uses vector messages.
+    pub biases: Vec<BiasCurve>,
+}
+
+impl Exhibits {
+    /// `count` gives the number of a row's replicates.
+    pub(crate) fn gather(sweep: &Sweep, reader: &mut Reader, count: impl Fn(usize) -> u64) -> Result<Self> {
+        let (experiment, rows) = (sweep.experiment, &sweep.experiment.rows);
+        // One row for each estimator, in the design with the largest `d` and then the largest `t`.
+        let largest = |eligible: &dyn Fn(usize) -> bool| {
+            let designs = (0..rows.len()).filter(|row| eligible(*row)).map(|row| rows[row].design);
+            let design = designs.max_by_key(|design| (design.d(), design.t().to_bits()));
+            let mut chosen: Vec<_> = (0..rows.len()).filter(|row| Some(rows[*row].design) == design && eligible(*row)).collect();
+            chosen.sort_by_key(|row| rows[*row].estimator);
+            chosen.dedup_by_key(|row| rows[*row].estimator);
+            chosen.into_iter().take(MAX_ESTIMATORS).map(|row| (row, rows[row].design, experiment.entries(&rows[row]).1.label.clone()))
+        };
+        let mut exhibits = Self::default();
+        let is_tied = |row: usize| count(row) > 0 && matches!(experiment.entries(&rows[row]).0.pattern.layout, Layout::Ties);
+        for (row, design, estimator) in largest(&is_tied) {
+            let job = &sweep.plan.jobs[row];
+            let Computed { clipping, truth, .. } = reader.require(job.computed)?;
+            let raw = reader.draws(job.draws, 0..count(row).min(ZIPPER_LENGTH))?;
+            let intervals = raw.into_iter().map(|raw| [raw, clipping.apply(raw).lower, clipping.apply(raw).upper]).collect();
+            exhibits.zippers.push(Zipper { estimator, design, truth, intervals });
+        }
+        for (row, design, estimator) in largest(&|_| true) {
+            let Fit { procedure, .. } = reader.require(fit_key(experiment, &rows[row]))?;
+            if procedure.blocks().evaluation > 0 {
+                let (sigma, reach) = (design.sigma(), design.model().largest_effect().min(8.0 * design.sigma()));
+                let contrasts: Vec<f64> = (0..=96).map(|step| reach * f64::from(step) / 96.0).collect();
+                let points = contrasts.iter().zip(procedure.rule_bias(&contrasts)).map(|(tau, bias)| (tau / sigma, bias / sigma));
+                exhibits.biases.push(BiasCurve { estimator, design, points: points.collect() });
+            }
+        }
+        Ok(exhibits)
+    }
+}

@@ -1,0 +1,78 @@
+//! One `[grid]` table: the designs that it spans.
+
+use welfare_core::{Design, Model, Rate, log_factor};
+use welfare_tables::{Fields, Node, Result};
+
+use super::axis::{self, RANGE_KEYS};
+
+/// What sets the number of people.
+enum People {
+    Given(Vec<u64>),
+    /// `t = scale · d^power · L^power`.
+    Resource { scales: Vec<f64>, d_powers: Vec<f64>, log_powers: Vec<f64> },
+}
+
+pub(super) struct Grid<'a> {
+    /// Nothing if the grid leaves `d` to its pattern files.
+    pub(super) strata: Option<Vec<u64>>,
+    epsilons: Vec<f64>,
+    people: People,
+    people_node: &'a Node,
+}
+
+fn read_resource(node: &Node) -> Result<People> {
+    const FORMULA_KEYS: [&str; 3] = ["scale", "d-power", "log-power"];
+    let fields = node.is_table().then(|| node.fields(&[FORMULA_KEYS, RANGE_KEYS].concat())).transpose()?;
+    if fields.is_none_or(|fields| FORMULA_KEYS.iter().all(|key| fields.get(key).is_none())) {
+        return Ok(People::Resource { scales: axis::numbers(node, Ok)?, d_powers: vec![0.0], log_powers: vec![0.0] });
+    }
+    let fields = node.fields(&FORMULA_KEYS)?;
+    let values = |key, default| fields.get(key).map_or(Ok(vec![default]), |node| axis::numbers(node, Ok));
+    Ok(People::Resource { scales: values("scale", 1.0)?, d_powers: values("d-power", 0.0)?, log_powers: values("log-power", 0.0)? })
+}
+
+impl<'a> Grid<'a> {
+    pub(super) const KEYS: [&'static str; 7] = ["d", "epsilon", "n", "t", "estimators", "patterns", "replicates"];
+
+    pub(super) fn read(node: &Node, fields: Fields<'a>) -> Result<Self> {
+        let (key, people_node) = fields.one_of(&["n", "t"])?.ok_or_else(|| node.error("the grid needs `n` or `t`"))?;
+        let people = match key {
+            "n" => People::Given(axis::whole_numbers(people_node, Design::check_people)?),
+            _ => read_resource(people_node)?,
+        };
+        let strata = fields.read("d", |node| axis::whole_numbers(node, Design::check_strata))?;
+        let epsilons = axis::numbers(fields.require("epsilon")?, Design::check_epsilon)?;
+        Ok(Self { strata, epsilons, people, people_node })
+    }
+
+    /// The number of designs for one `d`.
+    pub(super) fn size(&self) -> f64 {
+        let people = match &self.people {
+            People::Given(values) => values.len() as f64,
+            People::Resource { scales, d_powers, log_powers } => [scales, d_powers, log_powers].iter().map(|axis| axis.len() as f64).product(),
+        };
+        people * self.epsilons.len() as f64
+    }
+
+    pub(super) fn designs(&self, d: u64, model: Model) -> Result<Vec<Design>> {
+        let mut designs = Vec::new();
+        for &epsilon in &self.epsilons {
+            let mut add = |n| self.people_node.blame(Design::new(n, d, epsilon, model)).map(|design| designs.push(design));
+            match &self.people {
+                People::Given(values) => values.iter().try_for_each(|n| add(*n))?,
+                People::Resource { scales, d_powers, log_powers } => {
+                    for (p, q) in d_powers.iter().flat_map(|p| log_powers.iter().map(move |q| (*p, *q))) {
+                        let unit = libm::pow(d as f64, p) * libm::pow(log_factor(d as f64), q);
+                        for t in scales.iter().map(|scale| scale * unit) {
+                            let n = self.people_node.blame(Design::people_for(t, epsilon))?;
+                            // Rounding must not move a cell at `t = d²L` out of the dense regime.
+                            let dense = Rate::boundaries(d as f64).1;
+                            add(n + u64::from(t >= dense && n as f64 * (epsilon * epsilon) < dense))?;
+                        }
+                    }
+                }
+            }
+        }
+        Ok(designs)
+    }
+}

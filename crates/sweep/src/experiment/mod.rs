@@ -1,0 +1,139 @@
+//! An experiment file, read and validated into the rows that it asks for.
+
+mod axis;
+mod estimators;
+mod grid;
+mod patterns;
+mod replicates;
+mod rows;
+
+use std::path::{Component, Path, PathBuf};
+
+use welfare_core::{Design, Engine, Model};
+use welfare_tables::{Error, Fields, Node, Result, read_settings};
+
+pub use self::estimators::EstimatorEntry;
+pub use self::patterns::PatternEntry;
+pub(crate) use self::replicates::{MAX_REPLICATES, Replicates};
+use crate::key::key;
+
+/// The most summary rows in an experiment.
+const MAX_ROWS: u64 = 1_000_000;
+const KEYS: [&str; 12] = [
+    "name", "seed", "replicates", "level", "target", "bounds", "treatment-probability", "engine", "estimators", "patterns",
+    "grid", "check",
+];
+
+/// One estimator in one cell. The estimator and the pattern are numbers in the experiment's lists.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Row {
+    pub(crate) design: Design,
+    pub(crate) pattern: usize,
+    pub(crate) estimator: usize,
+    pub(crate) replicates: Replicates,
+}
+
+/// A study: a grid of cells, and the estimators to run in them.
+#[derive(Debug)]
+pub struct Experiment {
+    pub(crate) name: String,
+    pub(crate) text: String,
+    pub(crate) seed: u64,
+    pub(crate) engine: Engine,
+    pub(crate) estimators: Vec<EstimatorEntry>,
+    pub(crate) patterns: Vec<PatternEntry>,
+    /// By `d`, `ε` and `n`, and then by pattern and estimator in the file's order.
+    pub(crate) rows: Vec<Row>,
+}
+
+fn label(node: &Node) -> Result<String> {
+    let text = node.text()?;
+    if text.trim().is_empty() || text.chars().count() > 200 || text.chars().any(|c| c.is_control() || c >= '\u{fffe}' && c <= '\u{ffff}') {
+        return Err(node.error("a name or label must be one line of 1 to 200 characters"));
+    }
+    Ok(text.into())
+}
+
+fn degree(node: &Node) -> Result<u32> {
+    let degree = node.whole()?;
+    degree.try_into().map_err(|_| node.error(format!("degree = {degree} is past the limit of 32")))
+}
+
+fn read_model(fields: Fields) -> Result<Model> {
+    let mut model = Model::default();
+    // In this order each key can be judged as soon as it is read, and blamed for its own fault.
+    for key in ["bounds", "target", "treatment-probability", "level"] {
+        let Some(node) = fields.get(key) else { continue };
+        match key {
+            "bounds" => model.bounds = node.parse()?,
+            "target" => model.target = node.parse()?,
+            "level" => model.level = node.number()?,
+            _ => model.treatment_probability = node.number()?,
+        }
+        node.blame(model.validate())?;
+    }
+    Ok(model)
+}
+
+/// The `rate-band` of an experiment file, which is all that is needed of one to judge its results.
+pub(crate) fn rate_band(document: &Node) -> Result<Option<(f64, f64)>> {
+    let Some(table) = document.fields(&KEYS)?.get("check") else { return Ok(None) };
+    table.fields(&["rate-band"])?.read("rate-band", |node| {
+        match node.items()?.iter().map(Node::number).collect::<Result<Vec<_>>>()?[..] {
+            [low, high] if 0.0 <= low && low < high => Ok((low, high)),
+            _ => Err(node.error("`rate-band` must be two rising numbers from 0 up, such as [0.01, 4]")),
+        }
+    })
+}
+
+impl Experiment {
+    /// Reads an experiment file.
+    pub fn open(path: &Path) -> Result<Self> {
+        Self::parse(path, &read_settings(path)?)
+    }
+
+    /// Reads the text of the file at `path`, which gives the default name and the folder of other files.
+    pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        let document = Node::document(path, text)?;
+        let fields = document.fields(&KEYS)?;
+        rate_band(&document)?;
+        let mut experiment = Self {
+            name: fields.read("name", label)?.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into()),
+            text: text.into(),
+            seed: fields.read("seed", Node::whole)?.unwrap_or(1),
+            engine: fields.read("engine", Node::parse)?.unwrap_or_default(),
+            estimators: Vec::new(),
+            patterns: Vec::new(),
+            rows: Vec::new(),
+        };
+        experiment.list_rows(fields, read_model(fields)?, path.parent().unwrap_or(Path::new("")))?;
+        Ok(experiment)
+    }
+
+    /// `results/<name>`.
+    pub fn default_folder(&self) -> Result<PathBuf> {
+        match Path::new(&self.name).components().collect::<Vec<_>>()[..] {
+            [Component::Normal(name)] if !self.name.contains(['/', '\\']) => Ok(Path::new("results").join(name)),
+            _ => Err(Error(format!("name = {:?} cannot name a folder; change it, or give --out", self.name))),
+        }
+    }
+
+    /// The rows of each cell.
+    pub(crate) fn cells(&self) -> impl Iterator<Item = &[Row]> {
+        self.rows.chunk_by(|a, b| (a.design, a.pattern) == (b.design, b.pattern))
+    }
+
+    pub(crate) fn entries(&self, row: &Row) -> (&PatternEntry, &EstimatorEntry) {
+        (&self.patterns[row.pattern], &self.estimators[row.estimator])
+    }
+}
+
+/// The name of a cell. Its letter keeps programs from reading it as a number.
+pub(crate) fn cell_name(design: &Design, pattern: &PatternEntry) -> String {
+    format!("c{:016x}", key(&(design, pattern.key, &pattern.label)) as u64)
+}
+
+/// Puts a design, and the place in the file that is at fault, on an error.
+pub(crate) fn blame<T>(place: &str, design: &Design, result: welfare_core::Result<T>) -> Result<T> {
+    result.map_err(|cause| Error(format!("{place}: {cause} (at n = {}, d = {}, epsilon = {})", design.n(), design.d(), design.epsilon())))
+}

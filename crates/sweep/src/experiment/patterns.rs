@@ -1,0 +1,134 @@
+//! The `patterns` of an experiment file, and the `--pattern` option.
+
+use std::path::Path;
+use std::sync::Arc;
+
+use welfare_core::{Layout, MAX_LISTED_STRATA, Pattern, Size, Strata, Stratum};
+use welfare_tables::{At, Error, Fields, Node, Result, Rows, nearest};
+
+use super::{MAX_ROWS, axis, degree, label};
+use crate::key::{Key, key};
+
+/// Each kind, and the keys that it takes besides `kind`, `label` and `baseline`.
+const KINDS: [(&str, &[&str]); 8] = [
+    ("ties", &[]),
+    ("constant", &["theta", "sigmas"]),
+    ("alternating", &["theta", "sigmas"]),
+    ("sparse", &["theta", "sigmas", "share"]),
+    ("ramp", &["theta", "sigmas"]),
+    ("moment-matched", &["theta", "sigmas", "side", "degree"]),
+    ("least-favourable", &[]),
+    ("file", &["path"]),
+];
+const KEYS: [&str; 9] = ["kind", "label", "baseline", "theta", "sigmas", "share", "side", "degree", "path"];
+
+/// A pattern as a user has asked for it, at one size and one baseline.
+#[derive(Debug, Clone)]
+pub struct PatternEntry {
+    /// What fills the `pattern` column.
+    pub label: String,
+    /// The pattern.
+    pub pattern: Pattern,
+    pub(crate) place: String,
+    pub(crate) key: Key,
+}
+
+fn read_strata(path: &Path) -> Result<Arc<Strata>> {
+    let wanted = "the column theta, or the columns control and treated";
+    let mut rows = Rows::open_some(path, &["theta", "control", "treated", "weight"], wanted, |has| has[0] || (has[1] && has[2]))?;
+    let (has_theta, has_weight) = (rows.has(0), rows.has(3));
+    if has_theta && (1..4).any(|column| rows.has(column)) {
+        return Err(Error::at(path, "it has theta as well as control, treated or weight; keep theta or the others"));
+    }
+    let (mut contrasts, mut arms) = (Vec::new(), Vec::new());
+    while let Some(row) = rows.next_row()? {
+        if has_theta {
+            contrasts.push(row.number(0)?);
+        } else {
+            let weight = if has_weight { row.number(3)? } else { 1.0 };
+            arms.push(Stratum { weight, control: row.number(1)?, treated: row.number(2)? });
+        }
+        if (contrasts.len() + arms.len()) as u64 > MAX_LISTED_STRATA {
+            return Err(Error::at(path, format!("it has more rows than the limit of 2^24 = {MAX_LISTED_STRATA} strata")));
+        }
+    }
+    if has_theta { Strata::from_contrasts(contrasts) } else { Strata::from_arms(arms) }.map(Arc::new).at(path)
+}
+
+/// The layouts of one entry, each with the settings that tell it from others of its kind.
+fn layouts(kind: &str, node: &Node, fields: Option<Fields>, folder: &Path) -> Result<Vec<(Layout, Vec<String>)>> {
+    let require = |key: &str| {
+        let found = fields.and_then(|fields| fields.get(key));
+        found.ok_or_else(|| node.error(format!("the pattern `{kind}` needs `{key}`")))
+    };
+    let sized = |layout: &dyn Fn(Size) -> Layout, settings: &[String]| {
+        let size = fields.map(|fields| fields.one_of(&["theta", "sigmas"])).transpose()?.flatten();
+        let example = format!("the pattern `{kind}` needs a size, as in {{ kind = \"{kind}\", sigmas = 1 }} or `theta`");
+        let (unit, values) = size.ok_or_else(|| node.error(example))?;
+        let size = if unit == "theta" { Size::Theta } else { Size::Sigmas };
+        let one = |value| (layout(size(value)), [&[format!("{unit}={value}")], settings].concat());
+        Ok(axis::numbers(values, Ok)?.into_iter().map(one).collect())
+    };
+    match kind {
+        "ties" => Ok(vec![(Layout::Ties, Vec::new())]),
+        "least-favourable" => Ok(vec![(Layout::LeastFavourable, Vec::new())]),
+        "constant" => sized(&Layout::Constant, &[]),
+        "alternating" => sized(&Layout::Alternating, &[]),
+        "ramp" => sized(&Layout::Ramp, &[]),
+        "sparse" => {
+            let share = require("share")?.number()?;
+            sized(&|size| Layout::Sparse(size, share), &[format!("share={share}")])
+        }
+        "moment-matched" => {
+            let (side, degree) = (require("side")?.parse()?, degree(require("degree")?)?);
+            sized(&|size| Layout::MomentMatched(size, side, degree), &[format!("{side}"), format!("degree={degree}")])
+        }
+        _ => {
+            let path = require("path")?;
+            let strata = path.blame(read_strata(&folder.join(path.text()?)))?;
+            Ok(vec![(Layout::File(strata), vec![path.text()?.into()])])
+        }
+    }
+}
+
+impl PatternEntry {
+    /// Reads a kind or a table, and gives a pattern for each of its sizes and baselines. A `path`
+    /// in it is relative to `folder`.
+    pub fn read(node: &Node, folder: &Path) -> Result<Vec<Self>> {
+        let fields = node.is_table().then(|| node.fields(&KEYS)).transpose()?;
+        let kind = fields.map_or(Ok(node), |fields| fields.require("kind"))?.text()?;
+        let Some((_, takes)) = KINDS.iter().find(|known| known.0 == kind) else {
+            let nearest = nearest(kind, KINDS.map(|known| known.0));
+            return Err(node.error(format!("`{kind}` is not a kind of pattern; the nearest is `{nearest}`")));
+        };
+        let get = |key| fields.and_then(|fields| fields.get(key));
+        if let Some((key, value)) = KEYS[3..].iter().filter(|key| !takes.contains(key)).find_map(|key| Some((key, get(key)?))) {
+            return Err(value.error(format!("the pattern `{kind}` has no `{key}`")));
+        }
+        let given_label = get("label").map(label).transpose()?;
+        let baselines = get("baseline").map(|node| axis::numbers(node, Ok)).transpose()?;
+        let baselines = baselines.map_or(vec![None], |values| values.into_iter().map(Some).collect());
+        let layouts = layouts(kind, node, fields, folder)?;
+        let count = layouts.len() * baselines.len();
+        if count as u64 > MAX_ROWS {
+            return Err(node.error(format!("these are {count} patterns, past the limit of {MAX_ROWS} summary rows")));
+        }
+        let (place, mut entries) = (node.place(), Vec::new());
+        for (layout, settings) in layouts {
+            for baseline in &baselines {
+                // The default baseline, written out, is the same pattern.
+                let baseline = baseline.filter(|baseline| *baseline != 0.5 || kind == "file");
+                let settings: Vec<_> = settings.iter().cloned().chain(baseline.map(|value| format!("baseline={value}"))).collect();
+                let described = if settings.is_empty() { kind.into() } else { format!("{kind}({})", settings.join(", ")) };
+                let pattern = Pattern { layout: layout.clone(), baseline };
+                entries.push(Self { label: given_label.clone().unwrap_or(described), key: key(&pattern), pattern, place: place.clone() });
+            }
+        }
+        Ok(entries)
+    }
+
+    /// The number of strata, if a table sets it.
+    pub fn strata(&self) -> Option<u64> {
+        if let Layout::File(strata) = &self.pattern.layout { Some(strata.d()) } else { None }
+    }
+}

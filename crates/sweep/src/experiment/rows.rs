@@ -1,0 +1,141 @@
+//! Lists the union of an experiment's grids, and refuses one that is past the limits.
+
+use std::collections::{BTreeMap, HashMap};
+use std::path::Path;
+
+use welfare_core::{Estimator, Model, Objective};
+use welfare_tables::{Fields, Node, Result};
+
+use super::grid::Grid;
+use super::{EstimatorEntry, Experiment, MAX_REPLICATES, MAX_ROWS, PatternEntry, Replicates, Row, blame};
+use crate::key::Key;
+
+const DEFAULT_REPLICATES: Replicates = Replicates::exactly(2000);
+const DEFAULT_PATTERNS: [&str; 2] = ["ties", "least-favourable"];
+
+/// What a grid runs: its own lists, or else those at the top of the file.
+#[derive(Clone)]
+struct Lists {
+    estimators: Vec<usize>,
+    patterns: Vec<usize>,
+    replicates: Replicates,
+}
+
+/// Gives each distinct estimator and pattern one number, whichever grids name it.
+struct Catalogue<'a> {
+    experiment: &'a mut Experiment,
+    folder: &'a Path,
+    labels: HashMap<String, usize>,
+    patterns: HashMap<(Key, String), usize>,
+}
+
+impl Catalogue<'_> {
+    fn estimators(&mut self, items: &[Node]) -> Result<Vec<usize>> {
+        let (known, mut numbers) = (&mut self.experiment.estimators, Vec::new());
+        for item in items {
+            let entry = EstimatorEntry::read(item, self.folder)?;
+            let number = *self.labels.entry(entry.label.clone()).or_insert(known.len());
+            known.extend((number == known.len()).then(|| entry.clone()));
+            if numbers.contains(&number) || (known[number].key, &known[number].expect_fail) != (entry.key, &entry.expect_fail) {
+                return Err(item.error(format!("two estimators have the label `{}`; give one another `label`", entry.label)));
+            }
+            numbers.push(number);
+        }
+        Ok(numbers)
+    }
+
+    fn patterns(&mut self, items: &[Node]) -> Result<Vec<usize>> {
+        let (known, mut numbers) = (&mut self.experiment.patterns, Vec::new());
+        for item in items {
+            for entry in PatternEntry::read(item, self.folder)? {
+                let number = *self.patterns.entry((entry.key, entry.label.clone())).or_insert(known.len());
+                known.extend((number == known.len()).then_some(entry));
+                numbers.push(number);
+            }
+            if numbers.len().max(known.len()) as u64 > MAX_ROWS {
+                return Err(item.error(format!("{} patterns are past the limit of {MAX_ROWS} summary rows", numbers.len().max(known.len()))));
+            }
+        }
+        Ok(numbers)
+    }
+
+    fn lists(&mut self, fields: Fields, outer: &Lists) -> Result<Lists> {
+        Ok(Lists {
+            estimators: fields.read("estimators", |node| self.estimators(node.items()?))?.unwrap_or_else(|| outer.estimators.clone()),
+            patterns: fields.read("patterns", |node| self.patterns(node.items()?))?.unwrap_or_else(|| outer.patterns.clone()),
+            replicates: fields.read("replicates", Replicates::read)?.unwrap_or(outer.replicates),
+        })
+    }
+
+    /// Fills the lists that neither the grid nor the file gives.
+    fn with_defaults(&mut self, mut lists: Lists, model: Model) -> Result<Lists> {
+        if lists.estimators.is_empty() {
+            let name = Estimator::leading(model.target, Objective::Mse).name();
+            lists.estimators = self.estimators(&[Node::argument("the default estimator", name)?])?;
+        }
+        if lists.patterns.is_empty() {
+            let kinds = DEFAULT_PATTERNS.iter().map(|kind| Node::argument("the default pattern", kind));
+            lists.patterns = self.patterns(&kinds.collect::<Result<Vec<_>>>()?)?;
+        }
+        Ok(lists)
+    }
+}
+
+/// The patterns of a grid, by the `d` that their table sets, or by nothing if the grid sets it.
+fn by_strata(patterns: &[PatternEntry], numbers: &[usize]) -> BTreeMap<Option<u64>, Vec<usize>> {
+    let mut groups = BTreeMap::<_, Vec<_>>::new();
+    numbers.iter().for_each(|&number| groups.entry(patterns[number].strata()).or_default().push(number));
+    groups
+}
+
+impl Experiment {
+    pub(super) fn list_rows(&mut self, fields: Fields, model: Model, folder: &Path) -> Result<()> {
+        let mut catalogue = Catalogue { experiment: self, folder, labels: HashMap::new(), patterns: HashMap::new() };
+        let top = catalogue.lists(fields, &Lists { estimators: Vec::new(), patterns: Vec::new(), replicates: DEFAULT_REPLICATES })?;
+        let (mut blocks, mut rows, mut replicates) = (Vec::new(), 0.0, 0.0);
+        for node in fields.require("grid")?.items()? {
+            let fields = node.fields(&Grid::KEYS)?;
+            let (grid, lists) = (Grid::read(node, fields)?, catalogue.lists(fields, &top)?);
+            let lists = catalogue.with_defaults(lists, model)?;
+            let groups = by_strata(&catalogue.experiment.patterns, &lists.patterns);
+            let axis = grid.strata.clone().unwrap_or_else(|| groups.keys().flatten().copied().collect());
+            if axis.is_empty() {
+                return Err(node.error("the grid needs `d`, or a `file` pattern that sets it"));
+            }
+            let groups: Vec<_> = groups.into_iter().map(|(d, patterns)| (d.map_or(axis.clone(), |d| vec![d]), patterns)).collect();
+            let cells: f64 = groups.iter().map(|(strata, patterns)| strata.len() as f64 * patterns.len() as f64 * grid.size()).sum();
+            rows += cells * lists.estimators.len() as f64;
+            replicates += cells * lists.estimators.len() as f64 * lists.replicates.max as f64;
+            if rows > MAX_ROWS as f64 {
+                return Err(node.error(format!("the grids have {rows} summary rows, past the limit of 10^6")));
+            }
+            if replicates > MAX_REPLICATES as f64 {
+                return Err(node.error(format!("the grids have up to {replicates} replicate rows, past the limit of 10^10")));
+            }
+            blocks.push((node.place(), grid, lists, groups));
+        }
+        for (place, grid, lists, groups) in blocks {
+            for (d, patterns) in groups.iter().flat_map(|(strata, patterns)| strata.iter().map(move |d| (*d, patterns))) {
+                for design in grid.designs(d, model)? {
+                    blame(&place, &design, self.engine.check(&design))?;
+                    for entry in lists.estimators.iter().map(|&number| &self.estimators[number]) {
+                        blame(&entry.place, &design, entry.estimator.check(&design))?;
+                    }
+                    for &pattern in patterns {
+                        blame(&self.patterns[pattern].place, &design, self.patterns[pattern].pattern.check(&design))?;
+                        let row = |&estimator| Row { design, pattern, estimator, replicates: lists.replicates };
+                        self.rows.extend(lists.estimators.iter().map(row));
+                    }
+                }
+            }
+        }
+        let order = |row: &Row| (row.design.d(), row.design.epsilon().to_bits(), row.design.n(), row.pattern, row.estimator);
+        self.rows.sort_unstable_by_key(order);
+        self.rows.dedup_by(|again, first| {
+            let same = order(again) == order(first);
+            first.replicates = if same { first.replicates.or(again.replicates) } else { first.replicates };
+            same
+        });
+        Ok(())
+    }
+}

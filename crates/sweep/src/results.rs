@@ -1,0 +1,82 @@
+//! A finished result folder, read back.
+
+use std::path::{Path, PathBuf};
+
+use welfare_tables::{At, Error, Node, Result, Rows, read_settings};
+
+use crate::exhibits::Exhibits;
+use crate::experiment::rate_band;
+use crate::provenance::{Provenance, footer};
+use crate::store::{Folder, Manifest, digest};
+use crate::summary::SummaryRow;
+
+/// What `experiment.toml` and `summary.parquet` hold.
+#[derive(Debug, Clone)]
+pub struct Results {
+    /// Where they were read from.
+    pub folder: PathBuf,
+    /// The text of the experiment file.
+    pub experiment: String,
+    /// The band of the rate check, if the experiment has one.
+    pub rate_band: Option<(f64, f64)>,
+    /// Nothing if the summary is not as a sweep wrote it.
+    pub provenance: Option<Provenance>,
+    /// Samples for figures.
+    pub exhibits: Exhibits,
+    /// The summary.
+    pub rows: Vec<SummaryRow>,
+}
+
+impl Results {
+    /// Whether a folder's summary is that of the experiment that was last asked for there.
+    pub fn are_finished(path: &Path) -> Result<bool> {
+        let folder = Folder::new(path);
+        let (owner, asked, summary) = (folder.owner()?, folder.experiment(), folder.summary());
+        if !asked.exists() || !summary.exists() {
+            let is_started = folder.store().exists() && owner.is_some() || asked.exists();
+            return if is_started { Ok(false) } else { Err(Error::at(path, "not a result folder: it has no experiment.toml; `welfare sweep` makes one")) };
+        }
+        let (table, now) = (footer(&summary)?, Node::document(&asked, &read_settings(&asked)?)?);
+        // The band of the rate check can be changed without a new sweep.
+        let same_text = table.metadata("experiment").map(|text| Node::document(&summary, text)).transpose()?;
+        let same_plan = table.metadata("plan").zip(folder.plan()?).is_none_or(|(then, now)| then == now.fingerprint.to_string());
+        Ok(same_plan && same_text.is_none_or(|then| then.says_the_same(&now, "check")))
+    }
+
+    /// Reads a folder. One whose sweep is unfinished is an error.
+    pub fn open(path: &Path) -> Result<Self> {
+        if !Self::are_finished(path)? {
+            return Err(Error::at(path, "the sweep is unfinished; run `welfare sweep` again to finish it"));
+        }
+        let folder = Folder::new(path);
+        let (summary, experiment) = (folder.summary(), read_settings(&folder.experiment())?);
+        let (table, manifest) = (footer(&summary)?, Manifest::read(&folder));
+        let is_intact = manifest.plan == 0 || digest(&summary).at(&summary)? == manifest.summary;
+        let mut rows = Vec::new();
+        Self::for_each_row(path, |row| rows.push(row))?;
+        Ok(Self {
+            folder: path.into(),
+            rate_band: rate_band(&Node::document(&folder.experiment(), &experiment)?)?,
+            experiment,
+            provenance: Provenance::read(&summary, &table)?.filter(|_| is_intact),
+            exhibits: table.metadata("exhibits").map(serde_json::from_str).transpose().at(&summary)?.unwrap_or_default(),
+            rows,
+        })
+    }
+
+    /// Passes over a folder's summary without holding it.
+    pub fn for_each_row(path: &Path, mut visit: impl FnMut(SummaryRow)) -> Result<()> {
+        let schema = SummaryRow::schema();
+        let names: Vec<_> = schema.iter().map(|column| column.0.as_str()).collect();
+        let mut table = Rows::open(&Folder::new(path).summary(), &names)?;
+        while let Some(row) = table.next_row()? {
+            visit(SummaryRow::read(&row)?);
+        }
+        Ok(())
+    }
+
+    /// The experiment's name, or else the folder's.
+    pub fn name(&self) -> String {
+        self.provenance.as_ref().map_or_else(|| crate::store::file_name(&self.folder), |provenance| provenance.name.clone())
+    }
+}

@@ -1,0 +1,220 @@
+//! Does the work that the store lacks.
+
+use std::ops::Range;
+use std::path::Path;
+use std::sync::atomic::{AtomicU64, Ordering};
+
+use rayon::prelude::*;
+use welfare_core::Simulation;
+use welfare_tables::{Error, Result};
+
+use crate::computed::{Computed, Fit};
+use crate::experiment::{Experiment, blame, cell_name};
+use crate::plan::{Job, Plan, Shard, Share, fit_key, replicate_cost};
+use crate::publish::{Publisher, check_strangers};
+use crate::store::{Folder, Manifest, PIECE, Reader, Store};
+
+/// The nominal nanoseconds of work in one record, which is what a kill costs each thread.
+const PIECE_COST: f64 = 2e7;
+
+/// Follows a sweep.
+pub trait Observer: Sync {
+    /// A stage with this much work begins.
+    fn stage(&self, name: &'static str, work: u64);
+    /// Some of the stage's work is done.
+    fn advance(&self, work: u64);
+    /// Something that the user should know, such as a damaged file that was made good.
+    fn notice(&self, message: &str);
+}
+
+/// An [`Observer`] that shows nothing.
+pub struct Silent;
+
+impl Observer for Silent {
+    fn stage(&self, _: &'static str, _: u64) {}
+    fn advance(&self, _: u64) {}
+    fn notice(&self, _: &str) {}
+}
+
+/// What a sweep had to do.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Outcome {
+    /// The estimators that it fitted.
+    pub fitted: u64,
+    /// The replicates that it drew.
+    pub drawn: u64,
+    /// The replicates that it found in the store.
+    pub reused: u64,
+}
+
+/// An experiment, or one shard of it, and the folder that its results go to.
+pub struct Sweep<'a> {
+    pub(crate) experiment: &'a Experiment,
+    pub(crate) folder: Folder,
+    pub(crate) plan: Plan,
+    pub(crate) shard: Option<Shard>,
+}
+
+/// Replicates of one row that are still to be drawn, and the nominal cost of each.
+struct Gap {
+    row: usize,
+    replicates: Range<u64>,
+    cost: f64,
+}
+
+fn length(range: &Range<u64>) -> u64 {
+    range.end - range.start
+}
+
+/// The number of a row's replicates, and those of them that the store lacks. Nothing if the row
+/// has not been computed.
+pub(crate) fn missing(reader: &mut Reader, job: &Job, shares: &[Share]) -> Result<Option<(Computed, u64, Vec<Range<u64>>)>> {
+    let Some(computed) = reader.value::<Computed>(job.computed)? else { return Ok(None) };
+    let ranges = shares.iter().map(|share| share.range(job, job.replicates.count(&computed.prediction)));
+    let (mut count, mut gaps) = (0, Vec::new());
+    for range in ranges {
+        count += length(&range);
+        gaps.extend(reader.gaps(job.draws, range)?);
+    }
+    Ok(Some((computed, count, gaps)))
+}
+
+impl<'a> Sweep<'a> {
+    /// Plans the work, and touches no file.
+    pub fn new(experiment: &'a Experiment, folder: &Path, shard: Option<Shard>) -> Self {
+        Self { experiment, folder: Folder::new(folder), plan: Plan::new(experiment), shard }
+    }
+
+    /// Does what is missing on rayon's threads and, unless this is a shard, publishes the results.
+    ///
+    /// The process may be killed at any moment. A later run goes on from the last finished piece.
+    pub fn run(&self, observer: &dyn Observer) -> Result<Outcome> {
+        self.folder.admit(self.experiment)?;
+        check_strangers(&self.folder)?;
+        self.folder.claim(self.experiment)?;
+        let waiting = || observer.notice("another sweep is running in this folder; waiting for it to end");
+        let _lock = self.shard.is_none().then(|| self.folder.lock(waiting)).transpose()?;
+        self.folder.announce(self.experiment, &self.plan, self.shard)?;
+
+        let prefix = self.shard.map_or("sweep-".into(), |shard| format!("shard-{}-of-{}-", shard.index, shard.count));
+        let (mut store, mut told) = (Store::open(&self.folder, &prefix)?, Manifest::read(&self.folder).reported);
+        let mut tell = |store: &Store| store.notices().into_iter().filter(|notice| told.insert(notice.clone())).for_each(|notice| observer.notice(&notice));
+        let shares = self.plan.shares_of(self.shard);
+        let fitted = self.compute(&store, &shares, observer)?;
+        store.settle();
+        let (wanted, gaps) = self.find_gaps(&store, &shares)?;
+        tell(&store);
+        self.draw(&store, &gaps, observer)?;
+        store.settle();
+        if self.shard.is_none() {
+            Publisher::new(self, &store, observer)?.publish()?;
+        }
+        let drawn = gaps.iter().map(|gap| length(&gap.replicates)).sum();
+        Ok(Outcome { fitted, drawn, reused: wanted - drawn })
+    }
+
+    /// Fits and predicts. An estimator is fitted once to a design, for all its patterns.
+    fn compute(&self, store: &Store, shares: &[Share], observer: &dyn Observer) -> Result<u64> {
+        let (rows, jobs) = (&self.experiment.rows, &self.plan.jobs);
+        let mut wanted: Vec<_> = shares.iter().map(|share| (fit_key(self.experiment, &rows[share.row]), jobs[share.row].computed, share.row)).collect();
+        wanted.sort_unstable();
+        wanted.dedup_by_key(|(_, computed, _)| *computed);
+        let groups: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).collect();
+        observer.stage("fitting", wanted.len() as u64);
+        let fitted = AtomicU64::new(0);
+        groups.into_par_iter().with_max_len(16).try_for_each_init(|| store.reader(), |reader, group| -> Result<()> {
+            let (key, row) = (group[0].0, &rows[group[0].2]);
+            let fit = match reader.value(key)? {
+                Some(fit) => fit,
+                None => {
+                    let fit = Fit::new(&row.design, self.experiment.entries(row).1)?;
+                    fitted.fetch_add(1, Ordering::Relaxed);
+                    store.add_value(key, &fit).map(|()| fit)?
+                }
+            };
+            group.par_iter().try_for_each_init(|| store.reader(), |reader, &(_, key, row)| {
+                if reader.value::<Computed>(key)?.is_none() {
+                    store.add_value(key, &fit.on(self.experiment.entries(&rows[row]).0)?)?;
+                }
+                observer.advance(1);
+                Ok(())
+            })
+        })?;
+        Ok(fitted.into_inner())
+    }
+
+    /// The number of replicates that are wanted, and those of them to draw.
+    fn find_gaps(&self, store: &Store, shares: &[Share]) -> Result<(u64, Vec<Gap>)> {
+        let found = shares.par_chunk_by(|a, b| a.row == b.row).map_init(|| store.reader(), |reader, shares| {
+            let (number, job) = (shares[0].row, &self.plan.jobs[shares[0].row]);
+            let (computed, count, gaps) = missing(reader, job, shares)?.ok_or_else(|| reader.changed())?;
+            let (row, blocks) = (&self.experiment.rows[number], [computed.blocks.pilot, computed.blocks.evaluation]);
+            let blocks = blocks.iter().filter(|people| **people > 0).count() as u32;
+            let cost = replicate_cost(self.experiment.engine, &row.design, self.experiment.entries(row).0, blocks);
+            Ok((count, gaps.into_iter().map(|replicates| Gap { row: number, replicates, cost }).collect::<Vec<_>>()))
+        });
+        let found = found.collect::<Result<Vec<_>>>()?;
+        let wanted = found.iter().map(|(count, _)| count).sum();
+        // Rows that differ only in their labels have one key, and are drawn once.
+        let key = |gap: &Gap| self.plan.jobs[gap.row].draws;
+        let mut gaps: Vec<Gap> = found.into_iter().flat_map(|(_, gaps)| gaps).collect();
+        gaps.sort_unstable_by_key(|gap| (key(gap), gap.replicates.start));
+        gaps.dedup_by(|next, first| {
+            let joins = key(next) == key(first) && next.replicates.start <= first.replicates.end;
+            first.replicates.end = first.replicates.end.max(if joins { next.replicates.end } else { 0 });
+            joins
+        });
+        Ok((wanted, gaps))
+    }
+
+    fn draw(&self, store: &Store, gaps: &[Gap], observer: &dyn Observer) -> Result<()> {
+        let work = |gap: &Gap, replicates: &Range<u64>| length(replicates).saturating_mul(gap.cost as u64);
+        observer.stage("simulating", gaps.iter().map(|gap| work(gap, &gap.replicates)).fold(0, u64::saturating_add));
+        gaps.par_iter().with_max_len(4).try_for_each_init(|| store.reader(), |reader, gap| {
+            let (row, job) = (&self.experiment.rows[gap.row], &self.plan.jobs[gap.row]);
+            let fit: Fit = reader.require(fit_key(self.experiment, row))?;
+            let simulation = self.experiment.simulation(row, &fit)?;
+            let size = ((PIECE_COST / gap.cost) as u64).clamp(job.batch, PIECE) / job.batch * job.batch;
+            let pieces = (gap.replicates.start / size) as usize..gap.replicates.end.div_ceil(size) as usize;
+            pieces.into_par_iter().with_max_len(1).try_for_each(|piece| {
+                let replicates = gap.replicates.start.max(piece as u64 * size)..gap.replicates.end.min((piece as u64 + 1) * size);
+                let estimates = simulation.raw_estimates_by(replicates.clone(), |parts, draw| parts.into_par_iter().map(draw).collect());
+                let (pattern, entry) = self.experiment.entries(row);
+                require_finite(&estimates, replicates.start, || format!("{}: `{}` in cell {}", entry.place, entry.label, cell_name(&row.design, pattern)))?;
+                store.add_draws(job.draws, replicates.start, &estimates)?;
+                observer.advance(work(gap, &replicates));
+                Ok(())
+            })
+        })
+    }
+}
+
+/// Refuses an estimate whose fourth power, which a standard error needs, is not finite.
+fn require_finite(estimates: &[f64], first: u64, who: impl FnOnce() -> String) -> Result<()> {
+    let is_sound = |estimate: &f64| estimate.abs() < 1e70;
+    if estimates.iter().fold(true, |all, estimate| all & is_sound(estimate)) {
+        return Ok(());
+    }
+    let place = estimates.iter().take_while(|estimate| is_sound(estimate)).count();
+    let (replicate, estimate) = (first + place as u64, estimates[place]);
+    Err(Error(format!("{}: replicate {replicate} gives the estimate {estimate:e}, which is not finite or is too large to summarise", who())))
+}
+
+impl Experiment {
+    pub(crate) fn simulation(&self, row: &crate::experiment::Row, fit: &Fit) -> Result<Simulation> {
+        let entry = self.entries(row).0;
+        let population = entry.pattern.population(&fit.procedure);
+        blame(&entry.place, &row.design, population.and_then(|population| Simulation::new(&fit.procedure, &population, self.engine, self.seed)))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn a_non_finite_estimate_is_an_error_that_names_its_replicate() {
+        for bad in [f64::NAN, f64::INFINITY, -1e200] {
+            assert!(super::require_finite(&[0.5, bad], 10, String::new).unwrap_err().0.contains("replicate 11"));
+        }
+        assert!(super::require_finite(&[0.5, -1e30], 10, String::new).is_ok());
+    }
+}

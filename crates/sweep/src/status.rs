@@ -1,0 +1,79 @@
+//! How far a folder's sweep has come.
+
+use std::collections::BTreeSet;
+use std::path::Path;
+
+use rayon::prelude::*;
+use welfare_tables::{Error, Result};
+
+use crate::plan::Shard;
+use crate::results::Results;
+use crate::run::missing;
+use crate::store::{Folder, Manifest, Store};
+
+/// What is done, as the store shows it. Reading it changes nothing.
+#[derive(Debug, Clone, Default, PartialEq, Eq)]
+pub struct Status {
+    /// The summary rows that are done, and that are asked for.
+    pub rows: (u64, u64),
+    /// The same for replicates. A count that waits on a prediction is guessed.
+    pub replicates: (u64, u64),
+    /// The number of shards, if shards were used.
+    pub shards: Option<u32>,
+    /// The shards that have work left.
+    pub missing_shards: BTreeSet<u32>,
+    /// Whether the summary is that of the experiment.
+    pub is_published: bool,
+    /// Faults in the store that the next sweep will make good.
+    pub notices: Vec<String>,
+}
+
+impl Status {
+    /// Reads a folder. `shards` stands in for the number of shards that last ran there.
+    pub fn read(path: &Path, shards: Option<u32>) -> Result<Self> {
+        let (folder, is_published) = (Folder::new(path), Results::are_finished(path)?);
+        let shards = shards.or(folder.shards()).map(|count| Shard::new(0, count).map(|_| count)).transpose()?;
+        let mut status = Self { shards, is_published, ..Self::default() };
+        let Some(plan) = folder.plan()? else {
+            if !is_published {
+                return Err(Error::at(path, "no work has been done here yet; run `welfare sweep`"));
+            }
+            Results::for_each_row(path, |row| {
+                status.rows = (status.rows.0 + 1, status.rows.1 + 1);
+                status.replicates = (status.replicates.0 + row.replicates, status.replicates.1 + row.replicates);
+            })?;
+            return Ok(status);
+        };
+        let store = Store::open(&folder, "")?;
+        let (wholes, shares) = (plan.shares_of(None), plan.shares(shards.unwrap_or(1)).collect::<Vec<_>>());
+        let rows = shares.par_chunk_by(|a, b| a.row == b.row).map_init(|| store.reader(), |reader, shares| {
+            let (row, job) = (shares[0].row, &plan.jobs[shares[0].row]);
+            let Some((_, count, gaps)) = missing(reader, job, &wholes[row..=row])? else {
+                return Ok((0, job.replicates.likely(), shares.iter().map(|share| share.shard).collect::<Vec<_>>()));
+            };
+            let is_late = |range: std::ops::Range<u64>| {
+                let next = gaps.get(gaps.partition_point(|gap| gap.end <= range.start));
+                next.is_some_and(|gap| gap.start < range.end) && !range.is_empty()
+            };
+            let late = shares.iter().filter(|share| is_late(share.range(job, count))).map(|share| share.shard);
+            Ok((count - gaps.iter().map(|gap| gap.end - gap.start).sum::<u64>(), count, late.collect()))
+        });
+        for (done, wanted, late) in rows.collect::<Result<Vec<_>>>()? {
+            status.rows = (status.rows.0 + u64::from(late.is_empty()), status.rows.1 + 1);
+            status.replicates = (status.replicates.0 + done, status.replicates.1 + wanted);
+            status.missing_shards.extend(late.into_iter().filter(|_| shards.is_some()));
+        }
+        status.notices = store.notices().difference(&Manifest::read(&folder).reported).cloned().collect();
+        Ok(status)
+    }
+
+    /// The missing shards as `sbatch --array` takes them, such as `0,3-5`.
+    pub fn array(&self) -> String {
+        let shards: Vec<u32> = self.missing_shards.iter().copied().collect();
+        let runs = shards.chunk_by(|a, b| a + 1 == *b).map(|run| match run {
+            [first, .., last] => format!("{first}-{last}"),
+            _ => run[0].to_string(),
+        });
+        runs.collect::<Vec<_>>().join(",")
+    }
+}

@@ -1,0 +1,49 @@
+//! What a folder held when it was last published, so that a later loss can be named.
+
+use std::collections::{BTreeMap, BTreeSet};
+use std::fs::File;
+use std::io::{self, BufRead, BufReader};
+use std::path::Path;
+
+use serde::{Deserialize, Serialize};
+use welfare_tables::{At, Result, write_whole};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::Folder;
+use crate::key::Key;
+
+#[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
+pub(crate) struct Manifest {
+    /// The plan's fingerprint.
+    pub(crate) plan: Key,
+    /// The summary's digest.
+    pub(crate) summary: u64,
+    /// The names of the files in `replicates/`.
+    pub(crate) parts: BTreeSet<String>,
+    /// The journals' names and lengths.
+    pub(crate) journals: BTreeMap<String, u64>,
+    /// Faults in journals that have been reported and made good.
+    pub(crate) reported: BTreeSet<String>,
+}
+
+impl Manifest {
+    /// An empty one if it is missing or damaged, which only makes the next sweep publish again.
+    pub(crate) fn read(folder: &Folder) -> Self {
+        std::fs::read(folder.manifest()).ok().and_then(|bytes| serde_json::from_slice(&bytes).ok()).unwrap_or_default()
+    }
+
+    pub(crate) fn write(&self, folder: &Folder) -> Result<()> {
+        write_whole(&folder.manifest(), &serde_json::to_vec_pretty(self).at(&folder.manifest())?)
+    }
+}
+
+/// The XXH3 digest of a file.
+pub(crate) fn digest(path: &Path) -> io::Result<u64> {
+    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 17, File::open(path)?), Xxh3Default::new());
+    while let bytes @ [_, ..] = reader.fill_buf()? {
+        hasher.update(bytes);
+        let length = bytes.len();
+        reader.consume(length);
+    }
+    Ok(hasher.digest())
+}

@@ -1,0 +1,200 @@
+//! A row of `summary.parquet`. One list of fields gives the struct, the schema, the writer and the reader.
+
+use serde::ser::{Serialize, SerializeMap, Serializer};
+use welfare_core::{Bounds, Design, Engine, Interval, Model, Regime, Target};
+use welfare_tables::{Column, Kind, Result, Row, Value};
+
+/// A mean over replicates, and its Monte Carlo standard error (Morris, White and Crowther, 2019).
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub struct Measured {
+    /// Nothing without replicates.
+    pub value: Option<f64>,
+    /// Nothing with fewer than two.
+    pub mcse: Option<f64>,
+}
+
+impl Measured {
+    pub(crate) const NONE: Self = Self { value: None, mcse: None };
+}
+
+/// A type that fills one column.
+trait Scalar: Sized {
+    const KIND: Kind;
+    const NULLABLE: bool = false;
+    fn value(&self) -> Value<'_>;
+    fn parse(text: &str) -> Option<Self>;
+}
+
+macro_rules! scalars {
+    ($($($type:ty),+ => $kind:ident(|$this:ident| $value:expr), |$parsed:pat_param| $valid:expr;)+) => {$($(
+        impl Scalar for $type {
+            const KIND: Kind = Kind::$kind;
+            fn value(&self) -> Value<'_> {
+                let $this = self;
+                Value::$kind($value)
+            }
+            fn parse(text: &str) -> Option<Self> {
+                text.parse().ok().filter(|$parsed: &Self| $valid)
+            }
+        }
+    )+)+};
+}
+
+scalars! {
+    u64 => Integer(|number| *number as i64), |_| true;
+    f64 => Float(|number| *number), |number| number.is_finite();
+    String => Text(|text| text), |_| true;
+    Regime, Interval, Target, Bounds, Engine => Text(|choice| choice.name()), |_| true;
+}
+
+impl<T: Scalar> Scalar for Option<T> {
+    const KIND: Kind = T::KIND;
+    const NULLABLE: bool = true;
+    fn value(&self) -> Value<'_> {
+        self.as_ref().map_or(Value::Null, T::value)
+    }
+    fn parse(text: &str) -> Option<Self> {
+        if text.is_empty() { Some(None) } else { T::parse(text).map(Some) }
+    }
+}
+
+/// A type that fills one or more columns, whose names are the field's with these endings.
+trait Field: Sized {
+    const COLUMNS: &[(&str, Kind, bool)];
+    fn push<'a>(&'a self, values: &mut Vec<Value<'a>>);
+    fn read(row: &Row, column: &mut usize) -> Result<Self>;
+}
+
+impl<T: Scalar> Field for T {
+    const COLUMNS: &[(&str, Kind, bool)] = &[("", T::KIND, T::NULLABLE)];
+    fn push<'a>(&'a self, values: &mut Vec<Value<'a>>) {
+        values.push(self.value());
+    }
+    fn read(row: &Row, column: &mut usize) -> Result<Self> {
+        *column += 1;
+        T::parse(row.text(*column - 1)?).ok_or_else(|| row.error(*column - 1, "does not belong in this column"))
+    }
+}
+
+impl Field for Measured {
+    const COLUMNS: &[(&str, Kind, bool)] = &[("", Kind::Float, true), ("_mcse", Kind::Float, true)];
+    fn push<'a>(&'a self, values: &mut Vec<Value<'a>>) {
+        values.extend([self.value.value(), self.mcse.value()]);
+    }
+    fn read(row: &Row, column: &mut usize) -> Result<Self> {
+        Ok(Self { value: Field::read(row, column)?, mcse: Field::read(row, column)? })
+    }
+}
+
+macro_rules! summary_row {
+    ($($name:ident: $type:ty,)+) => {
+        /// One estimator in one cell. The fields are the columns of `summary.parquet`, which
+        /// `docs/results.md` describes, and it serialises under those names.
+        #[derive(Debug, Clone, PartialEq)]
+        pub struct SummaryRow {
+            $(#[doc = concat!("The column `", stringify!($name), "`.")] pub $name: $type,)+
+        }
+
+        impl SummaryRow {
+            /// The name and type of each column, and whether it can be null.
+            pub(crate) fn schema() -> Vec<(String, Kind, bool)> {
+                let fields = [$((stringify!($name), <$type>::COLUMNS),)+].into_iter();
+                fields.flat_map(|(name, columns)| columns.iter().map(move |(end, kind, nullable)| (format!("{name}{end}"), *kind, *nullable))).collect()
+            }
+
+            pub(crate) fn values(&self) -> Vec<Value<'_>> {
+                let mut values = Vec::with_capacity(64);
+                $(Field::push(&self.$name, &mut values);)+
+                values
+            }
+
+            fn read_fields(row: &Row) -> Result<Self> {
+                let mut column = 0;
+                Ok(Self { $($name: Field::read(row, &mut column)?,)+ })
+            }
+        }
+    };
+}
+
+summary_row! {
+    cell: String, n: u64, d: u64, epsilon: f64, t: f64, rho: Option<f64>, regime: Option<Regime>,
+    pattern: String, estimator: String, interval: Interval, truth: f64,
+
+    replicates: u64, bias: Measured, mse: Measured, raw_bias: Measured, raw_mse: Measured,
+    coverage: Measured, length: Measured,
+
+    target: Target, bounds: Bounds, treatment_probability: f64, level: f64, engine: Engine, seed: u64,
+    kind: String, theta: Option<f64>, sigmas: Option<f64>, baseline: Option<f64>, expect_fail: Option<String>,
+
+    family: String, method: String, baseline_block: u64, pilot_block: u64, evaluation_block: u64, radius: f64,
+    predicted_bias: f64, predicted_mse: f64, least_predicted_mse: f64, predicted_squared_error_sd: f64,
+    predicted_tail: f64, worst_mse: f64, lower_bound: f64, length_lower_bound: f64,
+}
+
+/// The leading columns, from `cell` to `truth`, which the table of replicates has too.
+pub(crate) const SHARED_COLUMNS: usize = 11;
+
+/// The schema of a table that has those columns and some of its own, which are never null.
+pub(crate) fn shared_columns_and(own: &[(&str, Kind)]) -> Vec<(String, Kind, bool)> {
+    SummaryRow::schema().into_iter().take(SHARED_COLUMNS).chain(own.iter().map(|(name, kind)| (name.to_string(), *kind, false))).collect()
+}
+
+/// The first `width` columns of some rows, each of which is repeated a number of times.
+pub(crate) fn repeated<'a>(rows: impl Iterator<Item = (&'a SummaryRow, usize)>, width: usize) -> Vec<Column<'a>> {
+    let mut columns = vec![Vec::new(); width];
+    for (row, times) in rows {
+        columns.iter_mut().zip(row.values()).for_each(|(column, value)| column.push((value, times)));
+    }
+    columns.into_iter().map(Column::Runs).collect()
+}
+
+impl SummaryRow {
+    /// Reads a row of a table that was opened with the schema's names.
+    pub(crate) fn read(row: &Row) -> Result<Self> {
+        let read = Self::read_fields(row)?;
+        let design = Design::new(read.n, read.d, read.epsilon, read.model());
+        design.map_err(|cause| row.error(0, format!("names a cell that cannot be: {cause}")))?;
+        if read.coverage.value.is_some_and(|coverage| !(0.0..=1.0).contains(&coverage) || read.replicates == 0) {
+            return Err(row.error(0, "names a cell whose coverage is not a share of its replicates"));
+        }
+        Ok(read)
+    }
+
+    /// What rows must have in common to be compared.
+    pub fn model(&self) -> Model {
+        Model { target: self.target, bounds: self.bounds, treatment_probability: self.treatment_probability, level: self.level }
+    }
+
+    /// The cell's design.
+    ///
+    /// # Panics
+    /// If its fields have been changed to values past the limits.
+    pub fn design(&self) -> Design {
+        Design::new(self.n, self.d, self.epsilon, self.model()).expect("rows are validated when they are made or read")
+    }
+
+    /// The number of intervals that covered the truth.
+    pub fn covered(&self) -> Option<u64> {
+        self.coverage.value.map(|share| (share * self.replicates as f64).round() as u64)
+    }
+
+    /// Whether the mean length is at least 90% of the target's range.
+    pub fn is_vacuous(&self) -> bool {
+        self.length.value.is_some_and(|length| length >= 0.9 * self.model().width())
+    }
+}
+
+impl Serialize for SummaryRow {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        let mut map = serializer.serialize_map(None)?;
+        for ((name, ..), value) in Self::schema().iter().zip(self.values()) {
+            match value {
+                Value::Null => map.serialize_entry(name, &()),
+                Value::Integer(number) => map.serialize_entry(name, &number),
+                Value::Float(number) => map.serialize_entry(name, &number),
+                Value::Text(text) => map.serialize_entry(name, text),
+            }?;
+        }
+        map.end()
+    }
+}

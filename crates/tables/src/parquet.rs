@@ -1,0 +1,170 @@
+//! Writes Parquet through polars' own Parquet crate, one row group at a time.
+//!
+//! Most columns of our tables repeat one value for thousands of rows. Those are given as runs and
+//! written as runs, so that they cost nothing per row.
+
+use std::collections::HashMap;
+use std::io::{BufWriter, Write};
+use std::path::{Path, PathBuf};
+
+use polars_arrow::array::{Array, BooleanArray, PrimitiveArray, Utf8ViewArray};
+use polars_arrow::bitmap::Bitmap;
+use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field};
+use polars_parquet::parquet::CowBuffer;
+use polars_parquet::parquet::encoding::uleb128;
+use polars_parquet::parquet::page::{DataPage, DataPageHeader, DataPageHeaderV1, DictPage};
+use polars_parquet::write::{
+    CompressionOptions, Compressor, Descriptor, DynIter, DynStreamingIterator, Encoding, FallibleStreamingIterator,
+    FileWriter, KeyValue, Page, StatisticsOptions, Version, WriteOptions, array_to_page_simple,
+};
+
+use crate::error::{At, Result};
+
+/// A column's type.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum Kind {
+    /// Signed, of 64 bits.
+    Integer,
+    /// Of 64 bits.
+    Float,
+    /// True or false.
+    Boolean,
+    /// UTF-8.
+    Text,
+}
+
+/// One value of a column that is given as runs.
+#[derive(Debug, Clone, Copy, PartialEq)]
+pub enum Value<'a> {
+    /// No value, in a nullable column.
+    Null,
+    /// In a column of [`Kind::Integer`].
+    Integer(i64),
+    /// In a column of [`Kind::Float`].
+    Float(f64),
+    /// In a column of [`Kind::Text`].
+    Text(&'a str),
+}
+
+/// One column of one row group.
+pub enum Column<'a> {
+    /// Values, each with the number of rows that it fills.
+    Runs(Vec<(Value<'a>, usize)>),
+    /// One number a row.
+    Floats(Vec<f64>),
+    /// One whole number a row, stored as differences.
+    Integers(Vec<i64>),
+    /// One truth value a row.
+    Booleans(Vec<bool>),
+    /// One text a row.
+    Texts(Vec<String>),
+}
+
+/// A Parquet file being written.
+pub struct ParquetWriter<W: Write> {
+    writer: FileWriter<BufWriter<W>>,
+    path: PathBuf,
+}
+
+/// Appends one run of Parquet's run-length encoding, of a value `width` bytes wide.
+fn push_run(bytes: &mut Vec<u8>, value: u32, width: usize, rows: usize) {
+    let mut header = [0; 10];
+    let length = uleb128::encode(2 * rows as u64, &mut header);
+    bytes.extend(&header[..length]);
+    bytes.extend(&value.to_le_bytes()[..width]);
+}
+
+/// A dictionary page of the distinct values, and a data page of runs of their numbers.
+fn run_pages(runs: &[(Value, usize)], descriptor: &Descriptor, rows: usize) -> Vec<Page> {
+    let (mut dictionary, mut numbers, mut present, mut keys) = (Vec::new(), HashMap::new(), Vec::new(), Vec::new());
+    for run in runs.chunk_by(|a, b| a.0 == b.0) {
+        let (value, rows) = (run[0].0, run.iter().map(|part| part.1).sum());
+        if rows == 0 {
+            continue;
+        }
+        push_run(&mut present, u32::from(value != Value::Null), 1, rows);
+        let plain = match value {
+            Value::Null => continue,
+            Value::Integer(value) => value.to_le_bytes().to_vec(),
+            Value::Float(value) => value.to_le_bytes().to_vec(),
+            Value::Text(text) => [&(text.len() as u32).to_le_bytes(), text.as_bytes()].concat(),
+        };
+        let next = numbers.len() as u32;
+        let number = numbers.entry(plain).or_insert_with_key(|plain| {
+            dictionary.extend(plain);
+            next
+        });
+        keys.push((*number, rows));
+    }
+    let mut data = Vec::new();
+    if descriptor.max_def_level > 0 {
+        data.extend((present.len() as u32).to_le_bytes());
+        data.extend(present);
+    }
+    let bits = numbers.len().max(2).next_power_of_two().ilog2();
+    data.push(bits as u8);
+    keys.into_iter().for_each(|(number, rows)| push_run(&mut data, number, bits.div_ceil(8) as usize, rows));
+    let header = DataPageHeader::V1(DataPageHeaderV1 {
+        num_values: rows as i32,
+        encoding: Encoding::RleDictionary.into(),
+        definition_level_encoding: Encoding::Rle.into(),
+        repetition_level_encoding: Encoding::Rle.into(),
+        statistics: None,
+    });
+    vec![
+        Page::Dict(DictPage::new(CowBuffer::Owned(dictionary), numbers.len(), false)),
+        Page::Data(DataPage::new(header, CowBuffer::Owned(data), descriptor.clone(), rows)),
+    ]
+}
+
+impl<W: Write> ParquetWriter<W> {
+    /// Starts a table of columns `(name, kind, nullable)`. `path` is for messages. Random numbers
+    /// do not shrink, so tables of them are faster without `compress`.
+    pub fn new(out: W, path: &Path, columns: &[(String, Kind, bool)], compress: bool) -> Result<Self> {
+        let field = |(name, kind, nullable): &(String, Kind, bool)| {
+            let kind = match kind {
+                Kind::Integer => ArrowDataType::Int64,
+                Kind::Float => ArrowDataType::Float64,
+                Kind::Boolean => ArrowDataType::Boolean,
+                Kind::Text => ArrowDataType::Utf8View,
+            };
+            Field::new(name.into(), kind, *nullable)
+        };
+        let options = WriteOptions {
+            statistics: StatisticsOptions::empty(),
+            version: Version::V1,
+            compression: if compress { CompressionOptions::Snappy } else { CompressionOptions::Uncompressed },
+            data_page_size: None,
+        };
+        let schema: ArrowSchema = columns.iter().map(field).collect();
+        let writer = FileWriter::try_new(BufWriter::with_capacity(1 << 16, out), schema, options).at(path)?;
+        Ok(Self { writer, path: path.into() })
+    }
+
+    /// Writes a row group, whose columns each have `rows` rows.
+    pub fn write<'a>(&mut self, rows: usize, columns: impl IntoIterator<Item = Column<'a>>) -> Result<()> {
+        let (options, mut chunks) = (self.writer.options(), Vec::new());
+        for (column, leaf) in columns.into_iter().zip(self.writer.parquet_schema().columns()) {
+            let dense = |array: &dyn Array, encoding| {
+                array_to_page_simple(array, leaf.descriptor.primitive_type.clone(), options, encoding).map(|page| vec![page])
+            };
+            let pages = match column {
+                Column::Runs(runs) => Ok(run_pages(&runs, &leaf.descriptor, rows)),
+                Column::Floats(values) => dense(&PrimitiveArray::from_vec(values), Encoding::Plain),
+                Column::Integers(values) => dense(&PrimitiveArray::from_vec(values), Encoding::DeltaBinaryPacked),
+                Column::Booleans(values) => dense(&BooleanArray::from(Bitmap::from(values)), Encoding::Plain),
+                Column::Texts(values) => dense(&Utf8ViewArray::from_slice_values(values), Encoding::Plain),
+            };
+            let pages = Compressor::new(pages.at(&self.path)?.into_iter().map(Ok), options.compression, Vec::new());
+            chunks.push(Ok(DynStreamingIterator::new(FallibleStreamingIterator::map_err(pages, Into::into))));
+        }
+        self.writer.write(rows as u64, DynIter::new(chunks.into_iter())).at(&self.path)
+    }
+
+    /// Writes the footer, with these keys and values as the file's metadata.
+    pub fn finish(mut self, metadata: &[(&str, String)]) -> Result<W> {
+        let pairs = metadata.iter().map(|(key, value)| KeyValue { key: key.to_string(), value: Some(value.clone()) });
+        self.writer.end(Some(pairs.collect())).at(&self.path)?;
+        self.writer.into_inner().into_inner().at(&self.path)
+    }
+}
