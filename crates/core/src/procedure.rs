@@ -42,6 +42,11 @@ pub struct Clipping {
 }
 
 impl Clipping {
+    /// Half the length of an interval before clipping.
+    pub fn radius(&self) -> f64 {
+        self.radius
+    }
+
     /// Clips the estimate and both ends of its interval.
     #[inline]
     pub fn apply(&self, raw: f64) -> Estimate {

@@ -1,0 +1,109 @@
+//! Puts reports in a uniformly random order, in bounded memory.
+//!
+//! A trial file is often sorted by outcome, arm or site, and a report's place would then say what
+//! its message hides. Items that do not fit in memory are dealt at random into nameless temporary
+//! files, and each of those is shuffled in turn (the method of Rao and of Sandelius).
+
+use std::fs::File;
+use std::io::{BufReader, BufWriter, Read, Seek, Write};
+use std::path::Path;
+
+use rand::{Rng, RngExt};
+use welfare_tables::{At, Result};
+
+const MEMORY: usize = 1 << 20;
+const PILES: usize = 32;
+
+/// Items of one width.
+pub(crate) struct Shuffle<'a> {
+    /// Where temporary files go.
+    folder: &'a Path,
+    width: usize,
+    /// The most bytes that are held.
+    capacity: usize,
+    held: Vec<u8>,
+    /// Each pile and its number of items.
+    piles: Vec<(BufWriter<File>, u64)>,
+}
+
+impl<'a> Shuffle<'a> {
+    pub(crate) fn new(folder: &'a Path, width: usize) -> Self {
+        Self { folder, width, capacity: MEMORY.max(4 * width), held: Vec::new(), piles: Vec::new() }
+    }
+
+    #[inline]
+    pub(crate) fn add(&mut self, item: &[u8], generator: &mut impl Rng) -> Result<()> {
+        self.held.extend_from_slice(item);
+        if self.held.len() > self.capacity { self.deal(generator) } else { Ok(()) }
+    }
+
+    fn deal(&mut self, generator: &mut impl Rng) -> Result<()> {
+        while self.piles.len() < PILES {
+            self.piles.push((BufWriter::new(tempfile::tempfile_in(self.folder).at(self.folder)?), 0));
+        }
+        let mut choices = vec![0; self.held.len() / self.width];
+        generator.fill_bytes(&mut choices);
+        for (item, choice) in self.held.chunks_exact(self.width).zip(choices) {
+            let (pile, count) = &mut self.piles[usize::from(choice) % PILES];
+            pile.write_all(item).at(self.folder)?;
+            *count += 1;
+        }
+        self.held.clear();
+        Ok(())
+    }
+
+    /// Visits every item once.
+    pub(crate) fn drain(mut self, generator: &mut impl Rng, visit: &mut impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
+        let width = self.width;
+        if self.piles.is_empty() {
+            for last in (0..self.held.len() / width).rev() {
+                let chosen = generator.random_range(0..=last as u32) as usize * width;
+                visit(&self.held[chosen..chosen + width])?;
+                self.held.copy_within(last * width..(last + 1) * width, chosen);
+            }
+            return Ok(());
+        }
+        self.deal(generator)?;
+        let (mut item, Self { folder, capacity, piles, .. }) = (vec![0; width], self);
+        for (pile, count) in piles {
+            let mut file = pile.into_inner().at(folder)?;
+            file.rewind().at(folder)?;
+            let (mut reader, mut inner) = (BufReader::new(file), Self { capacity, ..Self::new(folder, width) });
+            for _ in 0..count {
+                reader.read_exact(&mut item).at(folder)?;
+                inner.add(&item, generator)?;
+            }
+            inner.drain(generator, visit)?;
+        }
+        Ok(())
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use rand::SeedableRng;
+
+    use super::*;
+
+    /// Pearson's statistic over the six orders of three items. It passes 35.9 with chance 10⁻⁶.
+    fn statistic(capacity: usize, rounds: u32, fault: fn(&mut Vec<u8>)) -> f64 {
+        let (folder, mut generator) = (std::env::temp_dir(), rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1));
+        let mut counts = std::collections::HashMap::new();
+        for _ in 0..rounds {
+            let (mut shuffle, mut order) = (Shuffle { capacity, ..Shuffle::new(&folder, 1) }, Vec::new());
+            (0..3).for_each(|item| shuffle.add(&[item], &mut generator).unwrap());
+            shuffle.drain(&mut generator, &mut |item| Ok(order.extend(item))).unwrap();
+            assert_eq!(order.iter().map(|item| 1 << item).sum::<u8>(), 7);
+            fault(&mut order);
+            *counts.entry(order).or_insert(0.0) += 1.0;
+        }
+        counts.values().map(|count| count * count * 6.0 / f64::from(rounds)).sum::<f64>() - f64::from(rounds)
+    }
+
+    #[test]
+    fn every_order_is_equally_likely_in_memory_and_on_disk() {
+        assert!(statistic(100, 30_000, |_| {}) < 35.9);
+        assert!(statistic(1, 300, |_| {}) < 35.9);
+        assert!(statistic(1, 300, |order| order[1..].sort()) > 35.9);
+    }
+}

@@ -1,0 +1,78 @@
+//! The population table of a trial file. It is not private.
+
+use std::io::{self, Write};
+use std::path::Path;
+
+use welfare_core::Stratum;
+use welfare_tables::{Result, write_csv};
+
+use crate::protocol::Protocol;
+use crate::records::{Count, for_each_record};
+
+#[derive(Clone, Copy, Default)]
+struct Arm {
+    people: u64,
+    total: f64,
+}
+
+/// The size and the mean outcome of each arm in each stratum.
+pub struct Table<'a> {
+    protocol: &'a Protocol,
+    /// Control, then treated.
+    arms: Vec<[Arm; 2]>,
+    /// What became of the file's rows.
+    pub count: Count,
+}
+
+/// Counts a trial file.
+pub fn tabulate<'a>(protocol: &'a Protocol, data: &Path) -> Result<Table<'a>> {
+    let mut arms = vec![[Arm::default(); 2]; protocol.design().d() as usize];
+    let count = for_each_record(protocol, data, |record| {
+        let arm = &mut arms[record.stratum as usize][usize::from(record.treated)];
+        *arm = Arm { people: arm.people + 1, total: arm.total + record.outcome };
+        Ok(())
+    })?;
+    Ok(Table { protocol, arms, count })
+}
+
+impl Table<'_> {
+    /// Each stratum's share and means. An arm with nobody in it takes the other arm's mean, which
+    /// makes a tie, and an empty stratum has 1/2 for both.
+    fn strata(&self) -> impl Iterator<Item = Stratum> {
+        self.arms.iter().map(|arms| {
+            let [control, treated] = arms.map(|arm| (arm.people > 0).then(|| arm.total / arm.people as f64));
+            let weight = (arms[0].people + arms[1].people) as f64 / self.count.kept as f64;
+            Stratum { weight, control: control.or(treated).unwrap_or(0.5), treated: treated.or(control).unwrap_or(0.5) }
+        })
+    }
+
+    /// The mean outcome if each stratum got its better arm.
+    pub fn welfare(&self) -> f64 {
+        self.strata().map(|stratum| stratum.weight * stratum.control.max(stratum.treated)).sum()
+    }
+
+    /// The mean outcome under a fair coin.
+    pub fn baseline(&self) -> f64 {
+        self.strata().map(|stratum| stratum.weight * stratum.control.midpoint(stratum.treated)).sum()
+    }
+
+    /// The share of the participants who were treated.
+    pub fn treated_share(&self) -> f64 {
+        self.arms.iter().map(|arms| arms[1].people).sum::<u64>() as f64 / self.count.kept as f64
+    }
+
+    /// The number of strata that have people in one arm only.
+    pub fn one_armed(&self) -> usize {
+        self.arms.iter().filter(|[control, treated]| (control.people == 0) != (treated.people == 0)).count()
+    }
+
+    /// Writes it as the CSV that a `file` pattern reads.
+    pub fn write(&self, out: impl Write) -> io::Result<()> {
+        let header = ["stratum", "description", "weight", "control", "treated", "n_control", "n_treated"].map(String::from);
+        let rows = self.strata().zip(&self.arms).enumerate().map(|(number, (stratum, arms))| {
+            let [weight, control, treated] = [stratum.weight, stratum.control, stratum.treated].map(|value| value.to_string());
+            [number.to_string(), self.protocol.describe(number), weight, control, treated, arms[0].people.to_string(), arms[1].people.to_string()]
+        });
+        write_csv(out, [header].into_iter().chain(rows))
+    }
+}
