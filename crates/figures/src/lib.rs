@@ -1,1 +1,21 @@
-//! x
+//! Figures, tables and the HTML report, all from summaries alone.
+//!
+//! A [`Pool`] holds the results of one or more folders. [`draw`] gives every figure that they
+//! support, [`table`] the summary for a manuscript, and [`report`] one page with verdicts.
+
+mod chart;
+mod export;
+mod figures;
+mod numbers;
+mod paths;
+mod pool;
+mod report;
+mod table;
+
+pub use export::{Drawing, ImageFormat, remove_stale};
+pub use figures::{Gallery, draw};
+pub use numbers::{brief, grouped};
+pub use pool::Pool;
+pub use report::report;
+pub use table::{TableFormat, table};
+pub use welfare_tables::{Error, Result};

@@ -1,6 +1,8 @@
 //! The little that figures need beyond the summary's rows. It travels in the summary's metadata,
 //! so that every figure can be drawn without the replicates or the store.
 
+use std::collections::BTreeMap;
+
 use serde::{Deserialize, Serialize};
 use welfare_core::{Design, Layout};
 use welfare_tables::Result;
@@ -44,6 +46,8 @@ pub struct Exhibits {
     pub zippers: Vec<Zipper>,
     /// One for each estimator that uses vector messages.
     pub biases: Vec<BiasCurve>,
+    /// A digest of each label's estimator and options, which tells namesakes in two folders apart.
+    pub definitions: BTreeMap<String, String>,
 }
 
 impl Exhibits {
@@ -59,7 +63,8 @@ impl Exhibits {
             chosen.dedup_by_key(|row| rows[*row].estimator);
             chosen.into_iter().take(MAX_ESTIMATORS).map(|row| (row, rows[row].design, experiment.entries(&rows[row]).1.label.clone()))
         };
-        let mut exhibits = Self::default();
+        let definitions = experiment.estimators.iter().map(|entry| (entry.label.clone(), format!("{:x}", entry.key))).collect();
+        let mut exhibits = Self { definitions, ..Self::default() };
         let is_tied = |row: usize| count(row) > 0 && matches!(experiment.entries(&rows[row]).0.pattern.layout, Layout::Ties);
         for (row, design, estimator) in largest(&is_tied) {
             let job = &sweep.plan.jobs[row];

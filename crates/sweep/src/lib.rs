@@ -33,7 +33,7 @@ mod status;
 mod store;
 mod summary;
 
-pub use check::{Check, FALSE_ALARM_RATE, Finding, Slope, Verdict, check, worst_cases};
+pub use check::{Check, FALSE_ALARM_RATE, Finding, Slope, Verdict, check, worst_cases, yardstick};
 pub use computed::predict;
 pub use draws::{Replay, replay, write_draws};
 pub use exhibits::{BiasCurve, Exhibits, Zipper};

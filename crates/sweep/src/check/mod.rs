@@ -121,7 +121,7 @@ impl Serialize for Finding<'_> {
 type Judgement = (Verdict, Vec<(&'static str, Option<f64>)>);
 
 /// What a row's design allows without vector messages, with the row's kind of honest interval.
-fn yardstick(row: &SummaryRow) -> Option<Procedure> {
+pub fn yardstick(row: &SummaryRow) -> Option<Procedure> {
     let interval = if row.interval == Interval::BiasAware { row.interval } else { Interval::Certified };
     Estimator::yardstick(row.target, interval).fit(&row.design()).ok()
 }

@@ -1,0 +1,113 @@
+//! One SVG, turned into files that need no system font.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::{Path, PathBuf};
+use std::str::FromStr;
+
+use base64::prelude::{BASE64_STANDARD, Engine};
+use resvg::{tiny_skia, usvg};
+use welfare_tables::{At, Error, Result};
+
+use crate::chart::{FONT, font};
+
+/// Marks an SVG file as ours.
+const SIGNATURE: &str = "<!-- ldp-welfare -->";
+/// Dots an inch in a PNG file, and CSS pixels in an inch.
+const PNG_RESOLUTION: f32 = 300.0;
+const CSS_RESOLUTION: f32 = 96.0;
+
+/// A kind of image file.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub enum ImageFormat {
+    /// With the font's glyphs inside.
+    Svg,
+    /// With the font embedded.
+    Pdf,
+    /// At 300 dots an inch.
+    Png,
+}
+
+impl ImageFormat {
+    const ALL: [Self; 3] = [Self::Svg, Self::Pdf, Self::Png];
+
+    /// The ending of its files.
+    pub fn ending(self) -> &'static str {
+        ["svg", "pdf", "png"][self as usize]
+    }
+}
+
+impl FromStr for ImageFormat {
+    type Err = Error;
+
+    fn from_str(text: &str) -> Result<Self> {
+        let format = Self::ALL.into_iter().find(|format| format.ending().eq_ignore_ascii_case(text.trim()));
+        format.ok_or_else(|| Error("the formats are svg, pdf and png".into()))
+    }
+}
+
+/// A finished figure.
+#[derive(Debug, Clone)]
+pub struct Drawing {
+    /// The stem of its files.
+    pub name: String,
+    /// What it shows.
+    pub caption: String,
+    /// Without the font.
+    pub(crate) svg: String,
+}
+
+fn failure(cause: impl std::fmt::Display) -> Error {
+    Error(format!("a figure could not be converted: {cause}"))
+}
+
+/// A CSS rule that holds the glyphs of some text.
+pub(crate) fn font_face<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<String> {
+    let whole = font_subset::Font::opentype(font()).map_err(failure)?;
+    let shown = texts.into_iter().flat_map(|svg| svg.split('<').filter_map(|tag| tag.split_once('>'))).flat_map(|(_, text)| text.chars());
+    let characters: BTreeSet<char> = shown.chain("<>&'\"".chars()).collect();
+    let characters = characters.into_iter().filter(|c| whole.contains_char(*c)).collect();
+    let data = BASE64_STANDARD.encode(whole.subset(&characters).map_err(failure)?.to_opentype());
+    Ok(format!("@font-face{{font-family:\"{FONT}\";src:url(data:font/ttf;base64,{data})}}"))
+}
+
+impl Drawing {
+    fn tree(&self) -> Result<usvg::Tree> {
+        let mut options = usvg::Options { dpi: CSS_RESOLUTION, ..Default::default() };
+        options.fontdb_mut().load_font_source(usvg::fontdb::Source::Binary(std::sync::Arc::new(font())));
+        usvg::Tree::from_str(&self.svg, &options).map_err(failure)
+    }
+
+    /// The content of a file. The same results give the same bytes.
+    pub fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
+        match format {
+            ImageFormat::Svg => Ok(self.svg.replacen('>', &format!(">{SIGNATURE}<style>{}</style>", font_face([&*self.svg])?), 1).into()),
+            ImageFormat::Pdf => svg2pdf::to_pdf(&self.tree()?, Default::default(), svg2pdf::PageOptions { dpi: CSS_RESOLUTION }).map_err(failure),
+            ImageFormat::Png => {
+                let (tree, scale) = (self.tree()?, PNG_RESOLUTION / CSS_RESOLUTION);
+                let [width, height] = [tree.size().width(), tree.size().height()].map(|side| (side * scale).round() as u32);
+                let mut image = tiny_skia::Pixmap::new(width, height).ok_or_else(|| failure("it is too large"))?;
+                image.fill(tiny_skia::Color::WHITE);
+                resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut image.as_mut());
+                image.encode_png().map_err(failure)
+            }
+        }
+    }
+}
+
+/// Removes, in every format, the figures in a folder that an earlier run drew and that the results
+/// no longer support. Returns their SVG files.
+pub fn remove_stale(folder: &Path, current: &[Drawing]) -> Result<Vec<PathBuf>> {
+    let mut removed = Vec::new();
+    for entry in fs::read_dir(folder).at(folder)? {
+        let path = entry.at(folder)?.path();
+        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".svg")).unwrap_or_default();
+        let is_stale = crate::figures::is_figure_name(name) && current.iter().all(|drawing| drawing.name != name);
+        if is_stale && fs::read_to_string(&path).is_ok_and(|text| text.contains(SIGNATURE)) {
+            let files = ImageFormat::ALL.map(|format| path.with_extension(format.ending()));
+            files.iter().filter(|file| file.exists()).try_for_each(|file| fs::remove_file(file).at(file))?;
+            removed.push(path);
+        }
+    }
+    Ok(removed)
+}

@@ -1,0 +1,68 @@
+//! The figures. Each is a function from a group of rows to a chart, or to nothing.
+
+mod along_paths;
+mod coverage;
+mod kink;
+mod precision;
+mod rate;
+mod regimes;
+mod resource;
+mod risks;
+
+use rayon::prelude::*;
+use welfare_tables::Result;
+
+use crate::chart::{Chart, render};
+use crate::export::Drawing;
+use crate::pool::{Group, Pool};
+
+/// A figure's name, what it needs, and how it is made.
+type Figure = (&'static str, &'static str, fn(&Group) -> Option<Chart>);
+
+const FIGURES: [Figure; 14] = [
+    ("risk-vs-rate", "cells where ρ exists: bounds = \"paper\", ε up to 1 and a target with a kink", rate::risk_vs_rate),
+    ("risk-vs-resource", "at least three values of t at one d and ε", resource::risk_vs_resource),
+    ("regimes", "cells where ρ exists", regimes::regimes),
+    ("log-gain", "dense cells at two or more d", along_paths::log_gain),
+    ("coverage", "replicates", coverage::coverage),
+    ("length-vs-rate", "replicates of an interval other than wald, in cells where ρ exists", rate::length_vs_rate),
+    ("two-strata", "at least three values of t at d = 2", resource::two_strata),
+    ("kink-cost", "dense cells at two or more d, pooled with results for target = \"ate\"", along_paths::kink_cost),
+    ("elbow", "three or more d with t proportional to d², where ρ exists", along_paths::elbow),
+    ("consistency", "three or more d along t = d^p, where ρ exists", along_paths::consistency),
+    ("collapse", "two values of t that are each reached with two or more ε at one d", resource::collapse),
+    ("paired-tv", "target = \"paired-tv\" with ε up to 1", rate::paired_tv),
+    ("precision", "at least two values of n at one d and ε", precision::precision),
+    ("kink", "an estimator that uses vector messages in the largest cell", kink::kink),
+];
+
+/// The figures that a pool supports.
+pub struct Gallery {
+    /// Those that are drawn.
+    pub drawings: Vec<Drawing>,
+    /// The name of each other one, and what it needs.
+    pub skipped: Vec<(&'static str, &'static str)>,
+}
+
+pub(crate) fn is_figure_name(name: &str) -> bool {
+    FIGURES.iter().any(|figure| Some(figure.0) == name.split("--").next())
+}
+
+/// Draws each figure once for every group of comparable rows that supports it. The first has the
+/// figure's own name, and the others a name such as `coverage--level-0.95`.
+pub fn draw(pool: &Pool) -> Result<Gallery> {
+    let groups = pool.groups();
+    let versions = |(name, _, make): &Figure| {
+        let charts: Vec<_> = groups.par_iter().filter_map(|group| Some((group, make(group)?))).collect();
+        let drawings = charts.into_par_iter().enumerate().map(|(number, (group, chart))| {
+            let ending: String = group.departures().iter().filter(|_| number > 0).map(|(key, value)| format!("--{key}-{value}")).collect();
+            let setting = Some(group.describe()).filter(|words| !words.is_empty()).map(|words| format!(" Here {words}."));
+            let caption = format!("{}{}", chart.caption, setting.unwrap_or_default());
+            Ok(Drawing { name: format!("{name}{ending}"), caption, svg: render(chart, &group.describe())? })
+        });
+        drawings.collect::<Result<Vec<_>>>()
+    };
+    let drawn = FIGURES.par_iter().map(versions).collect::<Result<Vec<_>>>()?;
+    let skipped = FIGURES.iter().zip(&drawn).filter(|(_, drawings)| drawings.is_empty()).map(|(figure, _)| (figure.0, figure.1)).collect();
+    Ok(Gallery { drawings: drawn.concat(), skipped })
+}

@@ -1,0 +1,139 @@
+//! Results of several folders, in groups that can be compared.
+
+use std::collections::{HashMap, HashSet};
+use std::path::PathBuf;
+
+use rayon::prelude::*;
+use welfare_core::{Bounds, Model, Target};
+use welfare_sweep::{Results, SummaryRow};
+use welfare_tables::{At, Result};
+
+use crate::chart::{Style, Styles};
+
+/// The estimators that stand for the paper's rate, best first.
+const ATTAINING: [&str; 3] = ["minimax", "calibrated", "hybrid"];
+
+/// The results of some folders, in which one label means one estimator.
+pub struct Pool {
+    results: Vec<Results>,
+    styles: Styles,
+}
+
+/// Rows that share a target, bounds, a treatment probability and a level.
+pub(crate) struct Group<'a> {
+    pub(crate) pool: &'a Pool,
+    pub(crate) model: Model,
+    pub(crate) rows: Vec<&'a SummaryRow>,
+}
+
+/// Sorts things into groups by a key, in the order of their first appearance.
+pub(crate) fn group_by<T, K: std::hash::Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+    let (mut groups, mut places) = (Vec::<Vec<T>>::new(), HashMap::new());
+    for item in items {
+        let place = *places.entry(key(&item)).or_insert(groups.len());
+        groups.resize_with(groups.len().max(place + 1), Vec::new);
+        groups[place].push(item);
+    }
+    groups
+}
+
+/// Adds the folder's name to a label that an earlier folder uses for another estimator.
+fn tell_namesakes_apart(pooled: &mut [Results]) {
+    let mut meanings = HashMap::new();
+    for results in pooled {
+        let mut renamed = HashMap::new();
+        for rows in group_by(&results.rows, |row| row.estimator.clone()) {
+            let (label, name) = (&rows[0].estimator, results.name());
+            let meaning = (rows[0].family.clone(), rows[0].interval, results.exhibits.definitions.get(label).cloned());
+            let numbered = (2..).map(|number| format!("{label} ({name} {number})"));
+            let mut labels = [label.clone(), format!("{label} ({name})")].into_iter().chain(numbered);
+            let free = labels.find(|label| {
+                let held = meanings.entry(label.clone()).or_insert_with(|| meaning.clone());
+                (&held.0, held.1) == (&meaning.0, meaning.1) && held.2.as_ref().zip(meaning.2.as_ref()).is_none_or(|(a, b)| a == b)
+            });
+            renamed.extend(free.filter(|free| free != label).map(|free| (label.clone(), free)));
+        }
+        let exhibits = &mut results.exhibits;
+        let shown = exhibits.zippers.iter_mut().map(|one| &mut one.estimator).chain(exhibits.biases.iter_mut().map(|one| &mut one.estimator));
+        for label in results.rows.iter_mut().map(|row| &mut row.estimator).chain(shown) {
+            renamed.get(label).into_iter().for_each(|new| label.clone_from(new));
+        }
+    }
+}
+
+impl Pool {
+    /// Reads finished result folders. One that is given twice counts once.
+    pub fn open(folders: &[PathBuf]) -> Result<Self> {
+        let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
+        for folder in folders {
+            distinct.extend(seen.insert(folder.canonicalize().at(folder)?).then_some(folder));
+        }
+        let opened: Vec<_> = distinct.into_par_iter().map(|folder| Results::open(folder)).collect();
+        Ok(Self::new(opened.into_iter().collect::<Result<_>>()?))
+    }
+
+    /// Pools results.
+    pub fn new(mut results: Vec<Results>) -> Self {
+        tell_namesakes_apart(&mut results);
+        let styles = Styles::new(results.iter().flat_map(|results| &results.rows).map(|row| row.estimator.as_str()));
+        Self { results, styles }
+    }
+
+    /// Each folder's results.
+    pub fn results(&self) -> &[Results] {
+        &self.results
+    }
+
+    pub(crate) fn rows(&self) -> impl Iterator<Item = &SummaryRow> + Clone {
+        self.results.iter().flat_map(|results| &results.rows)
+    }
+
+    pub(crate) fn style(&self, estimator: &str) -> Style {
+        self.styles.of(estimator)
+    }
+
+    /// The groups, with the paper's own model first.
+    pub(crate) fn groups(&self) -> Vec<Group<'_>> {
+        let key = |row: &&SummaryRow| (row.target, row.bounds, row.treatment_probability != 0.5, row.level != 0.9, row.treatment_probability.to_bits(), row.level.to_bits());
+        let mut groups = group_by(self.rows(), key);
+        groups.sort_by_key(|rows| key(&rows[0]));
+        groups.into_iter().map(|rows| Group { pool: self, model: rows[0].model(), rows }).collect()
+    }
+}
+
+impl<'a> Group<'a> {
+    /// How its model differs from the paper's, as pairs of a key and a value.
+    pub(crate) fn departures(&self) -> Vec<(&'static str, String)> {
+        let Model { target, bounds, treatment_probability, level } = self.model;
+        let settings = [
+            ("target", target.to_string(), target != Target::Welfare),
+            ("bounds", bounds.to_string(), bounds != Bounds::Paper),
+            ("treatment-probability", treatment_probability.to_string(), treatment_probability != 0.5),
+            ("level", level.to_string(), level != 0.9),
+        ];
+        settings.into_iter().filter(|setting| setting.2).map(|(key, value, _)| (key, value)).collect()
+    }
+
+    /// The same in words, or nothing for the paper's model.
+    pub(crate) fn describe(&self) -> String {
+        self.departures().iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
+    }
+
+    /// The rows of the first of these families that the group has, under its plainest label.
+    pub(crate) fn of_family(&self, families: &[&str]) -> Vec<&'a SummaryRow> {
+        let rank = |row: &SummaryRow| Some((families.iter().position(|family| row.family == *family)?, row.estimator != row.family));
+        let first = self.rows.iter().filter_map(|row| Some((rank(row)?, &row.estimator))).min_by_key(|(rank, _)| *rank);
+        self.rows.iter().copied().filter(|row| first.is_some_and(|(_, label)| row.estimator == *label)).collect()
+    }
+
+    /// The rows of the estimator that stands for the paper's rate.
+    pub(crate) fn attaining(&self) -> Vec<&'a SummaryRow> {
+        self.of_family(&ATTAINING)
+    }
+
+    /// The same, or else the rows of the first estimator.
+    pub(crate) fn leading(&self) -> Vec<&'a SummaryRow> {
+        let rows = self.attaining();
+        if rows.is_empty() { self.rows.iter().copied().filter(|row| row.estimator == self.rows[0].estimator).collect() } else { rows }
+    }
+}

@@ -1,0 +1,53 @@
+//! One HTML page: claims and their verdicts, figures, the summary, and what produced them.
+
+mod claims;
+mod of_ours;
+mod of_the_paper;
+
+use minijinja::{Environment, context};
+use welfare_sweep::{Check, check};
+use welfare_tables::{Error, Result};
+
+use crate::export::font_face;
+use crate::figures::draw;
+use crate::numbers::grouped;
+use crate::pool::{Pool, group_by};
+use crate::table::Table;
+
+/// The most rows of the summary on the page.
+const MOST_ROWS: usize = 3000;
+
+/// The page. It asks for no other file, and every number in it comes from the results.
+pub fn report(pool: &Pool) -> Result<String> {
+    let (gallery, findings, table) = (draw(pool)?, check(pool.results()), Table::new(pool));
+    let figures = gallery.drawings.iter().map(|drawing| context! { name => drawing.name, caption => drawing.caption, svg => drawing.svg });
+    let checks = [Check::Coverage, Check::Agreement, Check::Rate].into_iter().flat_map(|kind| {
+        group_by(findings.iter().filter(move |finding| finding.check == kind), |finding| (finding.estimator, finding.is_control))
+    });
+    let checks = checks.map(|mut findings| {
+        findings.sort_by_key(|finding| finding.verdict);
+        let counts = findings.chunk_by(|a, b| a.verdict == b.verdict).map(|alike| format!("{} {}", grouped(alike.len() as u64), alike[0].verdict.name()));
+        context! { check => findings[0].check.name(), estimator => findings[0].estimator, is_control => findings[0].is_control, counts => counts.collect::<Vec<_>>() }
+    });
+    let sources = pool.results().iter().map(|results| {
+        let seeds = group_by(&results.rows, |row| row.seed).iter().map(|rows| rows[0].seed).collect::<Vec<_>>();
+        let replicates = grouped(results.rows.iter().map(|row| row.replicates).sum());
+        context! { name => results.name(), made => results.provenance, text => results.experiment, rows => grouped(results.rows.len() as u64), seeds, replicates }
+    });
+    let rows = table.rows.iter().take(MOST_ROWS).map(|row| table.cells(row).map(|cell| cell.printed()).collect::<Vec<_>>());
+    let page = context! {
+        claims => claims::judge(pool, &findings),
+        checks => checks.collect::<Vec<_>>(),
+        failures => findings.iter().filter(|finding| finding.counts_against(false)).count(),
+        font => font_face(gallery.drawings.iter().map(|drawing| drawing.svg.as_str()))?,
+        figures => figures.collect::<Vec<_>>(),
+        skipped => gallery.skipped,
+        headings => table.headings().map(|heading| (heading.1, heading.3)).collect::<Vec<_>>(),
+        is_text => table.is_text(),
+        rows => rows.collect::<Vec<_>>(),
+        row_count => table.rows.len(),
+        sources => sources.collect::<Vec<_>>(),
+    };
+    // The template's name turns on HTML escaping.
+    Environment::new().render_named_str("page.html", include_str!("page.html"), page).map_err(|cause| Error(format!("the report could not be written: {cause}")))
+}

@@ -1,0 +1,140 @@
+//! This project's own claims.
+
+use std::collections::HashMap;
+
+use welfare_core::{Interval, Regime};
+use welfare_sweep::{Check, Finding, Slope, SummaryRow, Verdict};
+
+use super::claims::{Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, slope_text, worst};
+use super::of_the_paper::side_of;
+use crate::numbers::{printed, strata};
+
+pub(super) const CLAIMS: &[Claim] = &[
+    Claim {
+        statement: "The certified interval covers at its level at exact ties.",
+        rule: "Fails if an exact upper confidence bound is below the level in any row, at a false-alarm rate of 0.1% over all rows. Holds if a row passes that is neither vacuous nor coarse.",
+        needs: "replicates of the certified interval at ties",
+        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.kind == "ties"),
+    },
+    Claim {
+        statement: "It covers on every other population too.",
+        rule: "As above.",
+        needs: "replicates of the certified interval on another pattern",
+        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.kind != "ties"),
+    },
+    Claim {
+        statement: "The plug-in's Wald interval does not cover at ties.",
+        rule: "Holds if the coverage check fails in some row. Fails if every row shows coverage at the level.",
+        needs: "replicates of the plug-in's wald interval at ties",
+        judge: wald_fails,
+    },
+    Claim {
+        statement: "The interval of Algorithm 1, as written, is vacuous at these sizes.",
+        rule: "Holds if its mean length is 90% of the target's range or more in every row.",
+        needs: "replicates of the paper's interval",
+        judge: paper_is_vacuous,
+    },
+    Claim {
+        statement: "Algorithm 1, as written, does not attain ρ at these sizes.",
+        rule: "Over dense designs, holds if the slope of ln(risk/ρ) on ln L is above 1/2 by three standard errors, and fails if it is that far below. Designs where clipping cuts the risk by a tenth are left out.",
+        needs: "replicates of paper in dense cells at two or more d",
+        judge: paper_misses_the_rate,
+    },
+    Claim {
+        statement: "In the dense regime minimax has a smaller risk than the tuned plug-in.",
+        rule: "In designs whose patterns include least-favourable, fails if its risk is above the plug-in's by four standard errors anywhere.",
+        needs: "replicates of both in one dense cell with the pattern least-favourable",
+        judge: beats_the_plug_in,
+    },
+    Claim {
+        statement: "Measured bias and MSE agree with their predictions.",
+        rule: "Fails if the agreement check fails in any row, at a false-alarm rate of about 0.1% over all rows.",
+        needs: "replicates",
+        judge: agrees,
+    },
+    Claim {
+        statement: "No estimator's worst case is below the lower bound.",
+        rule: "Fails if worst_mse is below lower_bound in any row.",
+        needs: "any row",
+        judge: above_the_bound,
+    },
+];
+
+fn findings<'a>(evidence: &Evidence<'a>, check: Check, chosen: fn(&SummaryRow) -> bool) -> Vec<&'a Finding<'a>> {
+    evidence.findings.iter().copied().filter(|finding| finding.check == check && finding.row.is_some_and(chosen)).collect()
+}
+
+fn with_verdict(findings: &[&Finding], verdict: Verdict) -> usize {
+    findings.iter().filter(|finding| finding.verdict == verdict).count()
+}
+
+fn coverage_text(findings: &[&Finding]) -> Option<String> {
+    let (low, high) = extremes(findings.iter().filter_map(|finding| finding.figure("coverage")))?;
+    let verdicts = [Verdict::Pass, Verdict::Coarse, Verdict::Vacuous, Verdict::Undecided, Verdict::Fail];
+    let counts = verdicts.into_iter().map(|verdict| (with_verdict(findings, verdict), verdict.name())).filter(|(number, _)| *number > 0);
+    let counts: Vec<_> = counts.map(|(number, name)| format!("{number} {name}")).collect();
+    Some(format!("Coverage is {low:.3} to {high:.3} over {}: {}.", count(findings.len(), "row"), counts.join(", ")))
+}
+
+fn covers(evidence: &Evidence, chosen: fn(&SummaryRow) -> bool) -> Outcome {
+    let findings = findings(evidence, Check::Coverage, chosen);
+    let has = |verdict| with_verdict(&findings, verdict) > 0;
+    let rulings = [(Verdict::Fail, Ruling::Failed), (Verdict::Pass, Ruling::Held), (Verdict::Undecided, Ruling::Undecided)];
+    let ruling = rulings.into_iter().find(|(verdict, _)| has(*verdict)).map_or(Ruling::Trivial, |(_, ruling)| ruling);
+    Some((ruling, coverage_text(&findings)?))
+}
+
+fn wald_fails(evidence: &Evidence) -> Outcome {
+    let findings = findings(evidence, Check::Coverage, |row| row.family == "plug-in" && row.interval == Interval::Wald && row.kind == "ties");
+    let is_open = with_verdict(&findings, Verdict::Undecided) + with_verdict(&findings, Verdict::Vacuous) > 0;
+    let ruling = if with_verdict(&findings, Verdict::Fail) > 0 { Ruling::Held } else if is_open { Ruling::Undecided } else { Ruling::Failed };
+    Some((ruling, coverage_text(&findings)?))
+}
+
+fn paper_is_vacuous(evidence: &Evidence) -> Outcome {
+    let rows: Vec<_> = evidence.group.rows.iter().filter(|row| row.interval == Interval::Paper && row.replicates > 0).collect();
+    let lengths = from_to(extremes(rows.iter().filter_map(|row| row.length.value))?);
+    let text = format!("Its mean length is {lengths} over {}; the range is {}.", count(rows.len(), "row"), evidence.group.model.width());
+    Some((held_if(rows.iter().all(|row| row.is_vacuous())), text))
+}
+
+fn paper_misses_the_rate(evidence: &Evidence) -> Outcome {
+    let rows = worst(evidence.group.of_family(&["paper"]));
+    let slope = Slope::of_log_gain(rows.into_iter().filter(|row| row.mse.value >= row.raw_mse.value.map(|raw| 0.9 * raw)))?;
+    Some((side_of(slope, 0.5, [Ruling::Held, Ruling::Failed]), format!("The slope is {}.", slope_text(slope))))
+}
+
+fn beats_the_plug_in(evidence: &Evidence) -> Outcome {
+    let design = |row: &SummaryRow| (row.n, row.d, row.epsilon.to_bits());
+    let [ours, theirs] = ["minimax", "plug-in"].map(|family| {
+        let rows = evidence.group.of_family(&[family]);
+        let searched = rows.iter().filter(|row| row.kind == "least-favourable" && row.regime == Some(Regime::Dense) && row.replicates > 0);
+        let searched: std::collections::HashSet<_> = searched.map(|row| design(row)).collect();
+        worst(rows.into_iter().filter(|row| searched.contains(&design(row))))
+    });
+    let theirs: HashMap<_, _> = theirs.into_iter().map(|row| (design(row), row.mse)).collect();
+    let pairs = ours.iter().filter_map(|row| {
+        let other = theirs.get(&design(row))?;
+        Some((row.d, row.mse.value.filter(|mse| *mse > 0.0)?, other.value?, libm::hypot(row.mse.mcse?, other.mcse?)))
+    });
+    let pairs: Vec<_> = pairs.collect();
+    let ratios = extremes(pairs.iter().map(|(_, ours, theirs, _)| theirs / ours))?;
+    let best = strata(pairs.iter().find(|(_, ours, theirs, _)| theirs / ours == ratios.1)?.0);
+    let holds = pairs.iter().all(|(_, ours, theirs, error)| ours - theirs <= 4.0 * error);
+    Some((held_if(holds), format!("The plug-in's risk is {} times its own over {}, and most at d = {best}.", from_to(ratios), count(pairs.len(), "design"))))
+}
+
+fn agrees(evidence: &Evidence) -> Outcome {
+    let findings = findings(evidence, Check::Agreement, |_| true);
+    findings.first()?;
+    let failures = with_verdict(&findings, Verdict::Fail);
+    Some((held_if(failures == 0), format!("{failures} of {} disagree.", count(findings.len(), "row"))))
+}
+
+fn above_the_bound(evidence: &Evidence) -> Outcome {
+    let rows = &evidence.group.rows;
+    let least = extremes(rows.iter().filter(|row| row.lower_bound > 0.0).map(|row| row.worst_mse / row.lower_bound))?.0;
+    let dense = evidence.group.attaining().into_iter().filter(|row| row.regime == Some(Regime::Dense) && row.lower_bound > 0.0);
+    let gap = extremes(dense.map(|row| row.worst_mse / row.lower_bound)).map(|gap| format!(" In dense cells the best estimator's is {} times the bound.", from_to(gap)));
+    Some((held_if(least >= 1.0), format!("The worst case is at least {} times the bound, over {}.{}", printed(least), count(rows.len(), "row"), gap.unwrap_or_default())))
+}

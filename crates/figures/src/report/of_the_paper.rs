@@ -1,0 +1,182 @@
+//! The paper's claims. They are about orders, so each rule fixes the constant that it allows.
+
+use welfare_core::{Interval, Regime, Target};
+use welfare_sweep::{Slope, SummaryRow, worst_cases, yardstick};
+
+use super::claims::{Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, slope_text, worst};
+use crate::numbers::{printed, strata};
+use crate::paths::{self, elbow_rate};
+
+const BAND: (f64, f64) = (0.01, 4.0);
+const BAND_RULE: &str = "Fails if risk/ρ leaves 0.01 to 4 in any design. Trivial if no risk is 10% below that of using no vector message.";
+
+pub(super) const CLAIMS: &[Claim] = &[
+    Claim {
+        statement: "In the dense regime the risk is of order d²/(tL).",
+        rule: BAND_RULE,
+        needs: "replicates of minimax, calibrated or hybrid in dense cells",
+        judge: |evidence| in_band(&of_welfare(evidence), Some(Regime::Dense)),
+    },
+    Claim {
+        statement: "In the intermediate regime it is of order (ln(e + d²L/t) / L)².",
+        rule: BAND_RULE,
+        needs: "the same in intermediate cells",
+        judge: |evidence| in_band(&of_welfare(evidence), Some(Regime::Intermediate)),
+    },
+    Claim {
+        statement: "In the saturated regime it is of order 1.",
+        rule: BAND_RULE,
+        needs: "the same in saturated cells",
+        judge: |evidence| in_band(&of_welfare(evidence), Some(Regime::Saturated)),
+    },
+    Claim {
+        statement: "The rate gains a factor L over the plug-in's d²/t.",
+        rule: "Over dense designs, holds if the slope of ln(risk/ρ) on ln L is below 1/2 by three standard errors, and fails if it is that far above. A plug-in's slope tends to 1.",
+        needs: "dense cells at two or more d",
+        judge: log_gain,
+    },
+    Claim {
+        statement: "The shortest honest interval has a length of order √ρ.",
+        rule: "Fails if the mean length of the certified interval over √ρ leaves 0.1 to 10 in any design.",
+        needs: "replicates of the certified interval where ρ exists",
+        judge: honest_length,
+    },
+    Claim {
+        statement: "With two strata the risk is of order min(1, 1/t).",
+        rule: "Over designs with t of 1,000 or more, fails if the slope of ln risk on ln t is further from −1 than 0.05 and three standard errors.",
+        needs: "two values of t from 1,000 up at d = 2",
+        judge: two_strata,
+    },
+    Claim {
+        statement: "The order 1/t holds only while d is bounded.",
+        rule: "Over dense designs, holds if the slope of ln(t × risk) on ln d is above 1 by three standard errors, and fails if it is that far below.",
+        needs: "dense cells at two or more d",
+        judge: unbounded_strata,
+    },
+    Claim {
+        statement: "Along t ∝ d² the risk is of order (ln L / L)².",
+        rule: "Fails if the risk over (ln L / L)² leaves 0.01 to 4 on a path with t/d² from 1 to 4. ln L hardly moves at any d that can be simulated.",
+        needs: "three or more d with one t/d² from 1 to 4",
+        judge: elbow,
+    },
+    Claim {
+        statement: "Along t = dᵖ the risk tends to 0 exactly when p is 2 or more.",
+        rule: "Between a path's least and greatest d, fails if the risk does not fall for p above 2, or for p below 2 ends under half of both its start and 1/64.",
+        needs: "three or more d along t = dᵖ",
+        judge: consistency,
+    },
+    Claim {
+        statement: "The risk depends on n and ε through t = nε² alone.",
+        rule: "At one d and t, with n of 1,000 or more, fails if two risks before clipping differ by more than their factors (ε/2δ)², 5% and four standard errors.",
+        needs: "one t reached with two ε",
+        judge: collapse,
+    },
+    Claim {
+        statement: "The paired total variation distance has the same rate.",
+        rule: BAND_RULE,
+        needs: "replicates for target = \"paired-tv\"",
+        judge: |evidence| in_band(&worst(evidence.group.attaining()), None).filter(|_| evidence.group.model.target == Target::PairedTv),
+    },
+];
+
+/// The worst cases of the estimator that stands for the rate, where the welfare has one.
+fn of_welfare<'a>(evidence: &Evidence<'a>) -> Vec<&'a SummaryRow> {
+    worst(evidence.group.attaining().into_iter().filter(|row| row.target == Target::Welfare && row.rho.is_some()))
+}
+
+fn is_within((low, high): (f64, f64), band: (f64, f64)) -> bool {
+    band.0 <= low && high <= band.1
+}
+
+fn in_band(rows: &[&SummaryRow], regime: Option<Regime>) -> Outcome {
+    let rows: Vec<_> = rows.iter().filter(|row| row.rho.is_some() && (regime.is_none() || row.regime == regime)).collect();
+    let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / row.rho?)))?;
+    let gains = rows.iter().filter(|row| row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())).count();
+    let ruling = if is_within(ratios, BAND) && gains == 0 { Ruling::Trivial } else { held_if(is_within(ratios, BAND)) };
+    let (label, designs) = (&rows[0].estimator, count(rows.len(), "design"));
+    Some((ruling, format!("{label}: risk/ρ is {} over {designs}; {gains} of them beat using no vector message.", from_to(ratios))))
+}
+
+/// Whether a slope is clearly above a value, clearly below it, or neither.
+pub(super) fn side_of(slope: Slope, value: f64, [above, below]: [Ruling; 2]) -> Ruling {
+    match (slope.value - value) / slope.se {
+        distance if distance > 3.0 => above,
+        distance if distance < -3.0 => below,
+        _ => Ruling::Undecided,
+    }
+}
+
+fn log_gain(evidence: &Evidence) -> Outcome {
+    let rows = of_welfare(evidence);
+    let slope = Slope::of_log_gain(rows.iter().copied())?;
+    let rival = Slope::of_log_gain(worst(evidence.group.of_family(&["plug-in"])));
+    let rival = rival.map_or(String::new(), |slope| format!(" The plug-in's is {}.", slope_text(slope)));
+    Some((side_of(slope, 0.5, [Ruling::Failed, Ruling::Held]), format!("{}: the slope is {}.{rival}", rows[0].estimator, slope_text(slope))))
+}
+
+fn honest_length(evidence: &Evidence) -> Outcome {
+    let certified = evidence.group.attaining().into_iter().filter(|row| row.interval == Interval::Certified && row.target == Target::Welfare && row.rho.is_some());
+    let rows = worst_cases(certified, |row| row.length.value);
+    let ratios = extremes(rows.iter().filter_map(|row| Some(row.length.value? / row.rho?.sqrt())))?;
+    Some((held_if(is_within(ratios, (0.1, 10.0))), format!("{}: length/√ρ is {} over {}.", rows[0].estimator, from_to(ratios), count(rows.len(), "design"))))
+}
+
+fn two_strata(evidence: &Evidence) -> Outcome {
+    let rows: Vec<_> = of_welfare(evidence).into_iter().filter(|row| row.d == 2 && row.t >= 1000.0).collect();
+    let slope = Slope::of_risk(rows.iter().copied(), |row| Some((row.t, 1.0)))?;
+    let ruling = match (slope.value + 1.0).abs() {
+        distance if distance > 0.05 + 3.0 * slope.se => Ruling::Failed,
+        _ if slope.se > 0.05 => Ruling::Undecided,
+        _ => Ruling::Held,
+    };
+    let scaled = from_to(extremes(rows.iter().filter_map(|row| Some(row.t * row.mse.value?)))?);
+    Some((ruling, format!("{}: the slope is {}, and t × risk is {scaled}.", rows[0].estimator, slope_text(slope))))
+}
+
+fn unbounded_strata(evidence: &Evidence) -> Outcome {
+    let rows: Vec<_> = of_welfare(evidence).into_iter().filter(|row| row.regime == Some(Regime::Dense)).collect();
+    let slope = Slope::of_risk(rows.iter().copied(), |row| Some((row.d as f64, 1.0 / row.t)))?;
+    Some((side_of(slope, 1.0, [Ruling::Held, Ruling::Failed]), format!("{}: the slope is {}.", rows[0].estimator, slope_text(slope))))
+}
+
+fn limit_if(is_consistent: bool) -> Ruling {
+    if is_consistent { Ruling::Limit } else { Ruling::Failed }
+}
+
+fn elbow(evidence: &Evidence) -> Outcome {
+    let paths = paths::elbow(&of_welfare(evidence)).into_iter().filter(|path| (1.0..=4.0).contains(&path.constant));
+    let rows: Vec<_> = paths.flat_map(|path| path.rows).collect();
+    let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / elbow_rate(row.d as f64))))?;
+    let largest = strata(rows.iter().map(|row| row.d).max()?);
+    Some((limit_if(is_within(ratios, BAND)), format!("{}: the ratio is {}, up to d = {largest}.", rows[0].estimator, from_to(ratios))))
+}
+
+fn consistency(evidence: &Evidence) -> Outcome {
+    let mut paths = paths::powers(&of_welfare(evidence));
+    paths.sort_by(|a, b| a.constant.total_cmp(&b.constant));
+    let (mut is_consistent, mut changes) = (true, Vec::new());
+    for path in &paths {
+        let (first, last) = (path.rows.iter().min_by_key(|row| row.d)?, path.rows.iter().max_by_key(|row| row.d)?);
+        let (from, to) = (first.mse.value?, last.mse.value?);
+        // With few people the baseline block's own noise, which does fall, is most of the risk.
+        let floor = from.min(last.model().width() * last.model().width() / 16.0);
+        is_consistent &= if path.constant > 2.0 { to < from } else { path.constant == 2.0 || to > floor / 2.0 };
+        changes.push(format!("p = {}: {} to {}", path.constant, printed(from), printed(to)));
+    }
+    Some((limit_if(is_consistent), format!("{}: {}.", paths.first()?.rows[0].estimator, changes.join("; "))))
+}
+
+fn collapse(evidence: &Evidence) -> Outcome {
+    let large = evidence.group.attaining().into_iter().filter(|row| row.n >= 1000 && row.rho.is_some() && row.raw_mse.mcse.is_some());
+    let sets = paths::same_resource(&worst_cases(large, |row| row.raw_mse.value.filter(|mse| *mse > 0.0)));
+    let (mut holds, mut widest) = (true, 1.0f64);
+    let risk = |row: &SummaryRow| row.raw_mse.value.unwrap_or(1.0);
+    for set in &sets {
+        let (low, high) = (set.iter().min_by(|a, b| risk(a).total_cmp(&risk(b)))?, set.iter().max_by(|a, b| risk(a).total_cmp(&risk(b)))?);
+        let (least, most) = extremes(set.iter().map(|row| row.epsilon / (2.0 * row.design().delta())))?;
+        let error = libm::hypot(low.raw_mse.mcse? / risk(low), high.raw_mse.mcse? / risk(high));
+        widest = widest.max(risk(high) / risk(low));
+        holds &= risk(high) / risk(low) <= (most / least) * (most / least) * 1.05 * (1.0 + 4.0 * error);
+    }
+    Some((held_if(holds), format!("{}: risks at one t differ by a factor of at most {}, over {}.", sets.first()?[0].estimator, printed(widest), count(sets.len(), "set"))))
+}

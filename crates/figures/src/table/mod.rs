@@ -1,0 +1,149 @@
+//! The summary as a table for a manuscript.
+
+mod formats;
+mod rounding;
+
+use std::collections::HashMap;
+
+use welfare_sweep::{Measured, SummaryRow};
+use welfare_tables::{Error, Result};
+
+pub use self::formats::TableFormat;
+use self::rounding::Figure;
+use crate::pool::{Pool, group_by};
+
+/// One entry of a table.
+pub(crate) enum Cell {
+    /// Users' text, or a name.
+    Text(String),
+    /// A number that is given, not estimated.
+    Exact(String),
+    Figure(Figure),
+    Empty,
+}
+
+/// A column's name in CSV, in print and in LaTeX, and whether its figures have standard errors.
+type Heading = (&'static str, &'static str, &'static str, bool);
+type Column<'a> = (Heading, Box<dyn Fn(&SummaryRow) -> Cell + 'a>);
+
+pub(crate) struct Table<'a> {
+    pub(crate) rows: Vec<&'a SummaryRow>,
+    columns: Vec<Column<'a>>,
+}
+
+fn column<'a>(name: &'static str, printed: &'static str, cell: impl Fn(&SummaryRow) -> Cell + 'a) -> Column<'a> {
+    ((name, printed, printed, false), Box::new(cell))
+}
+
+fn symbol<'a>(name: &'static str, printed: &'static str, latex: &'static str, cell: impl Fn(&SummaryRow) -> Cell + 'a) -> Column<'a> {
+    ((name, printed, latex, false), Box::new(cell))
+}
+
+fn estimated<'a>(name: &'static str, printed: &'static str, value: impl Fn(&SummaryRow) -> Measured + 'a) -> Column<'a> {
+    let cell = move |row: &SummaryRow| Figure::measured(value(row), row.replicates).map_or(Cell::Empty, Cell::Figure);
+    ((name, printed, printed, true), Box::new(cell))
+}
+
+fn computed(value: Option<f64>) -> Cell {
+    value.map_or(Cell::Empty, |value| Cell::Figure(Figure::computed(value)))
+}
+
+fn text(value: impl ToString) -> Cell {
+    Cell::Text(value.to_string())
+}
+
+fn exact(value: impl ToString) -> Cell {
+    Cell::Exact(value.to_string())
+}
+
+/// One row's MSE over another's in the same cell, with its standard error by the delta method.
+///
+/// Rows with equal blocks and populations share their draws, and the summary does not hold their
+/// covariance. They get the largest standard error that any covariance could give.
+fn ratio(row: &SummaryRow, other: &SummaryRow) -> Option<Measured> {
+    let (ours, theirs) = (row.mse.value?, other.mse.value.filter(|mse| *mse > 0.0)?);
+    let draws = |row: &SummaryRow| (row.seed, row.baseline_block, row.pilot_block, row.evaluation_block, row.theta);
+    let errors = row.mse.mcse.zip(other.mse.mcse).map(|(a, b)| (a / theirs, b * ours / (theirs * theirs)));
+    let mcse = errors.map(|(a, b)| match draws(row) == draws(other) {
+        true if (row.mse, row.replicates) == (other.mse, other.replicates) => 0.0,
+        true => a + b,
+        false => (a * a + b * b).sqrt(),
+    });
+    Some(Measured { value: Some(ours / theirs), mcse })
+}
+
+impl<'a> Table<'a> {
+    /// Columns that would say nothing for these rows are left out.
+    pub(crate) fn new(pool: &'a Pool) -> Self {
+        let rows: Vec<_> = pool.rows().collect();
+        let varies = |value: fn(&SummaryRow) -> u64| rows.iter().any(|row| value(row) != value(rows[0]));
+        let any = |holds: fn(&SummaryRow) -> bool| rows.iter().any(|row| holds(row));
+        let (measured, predicted) = (any(|row| row.replicates > 0), any(|row| row.replicates == 0));
+        let namesakes = group_by(&rows, |row| (row.n, row.d, row.epsilon.to_bits(), &row.pattern)).iter().any(|rows| rows.iter().any(|row| row.cell != rows[0].cell));
+        let columns = [
+            (varies(|row| row.target as u64), column("target", "target", |row| text(row.target))),
+            (varies(|row| row.bounds as u64), column("bounds", "bounds", |row| text(row.bounds))),
+            (varies(|row| row.treatment_probability.to_bits()), column("treatment_probability", "P(treated)", |row| exact(row.treatment_probability))),
+            (varies(|row| row.level.to_bits()), column("level", "level", |row| exact(row.level))),
+            (true, symbol("n", "n", "$n$", |row| exact(row.n))),
+            (true, symbol("d", "d", "$d$", |row| exact(row.d))),
+            (true, symbol("epsilon", "ε", "$\\varepsilon$", |row| exact(row.epsilon))),
+            (any(|row| row.rho.is_some()), symbol("rho", "ρ", "$\\rho$", |row| computed(row.rho))),
+            (true, column("pattern", "pattern", |row| text(&row.pattern))),
+            (namesakes, symbol("theta", "θ", "$\\theta$", |row| computed(row.theta))),
+            (namesakes, column("baseline", "baseline", |row| computed(row.baseline))),
+            (true, column("estimator", "estimator", |row| text(&row.estimator))),
+            (true, column("interval", "interval", |row| text(row.interval))),
+            (measured, column("replicates", "replicates", |row| exact(row.replicates))),
+            (measured, estimated("bias", "bias", |row| row.bias)),
+            (measured, estimated("mse", "MSE", |row| row.mse)),
+            (measured, estimated("coverage", "coverage", |row| row.coverage)),
+            (measured, estimated("length", "length", |row| row.length)),
+            (predicted, column("predicted_mse", "predicted MSE", |row| computed(Some(row.predicted_mse)))),
+            (predicted, column("worst_mse", "worst MSE", |row| computed(Some(row.worst_mse)))),
+            (predicted, column("radius", "radius", |row| computed(Some(row.radius)))),
+        ];
+        Self { columns: columns.into_iter().filter(|column| column.0).map(|column| column.1).collect(), rows }
+    }
+
+    /// Adds each row's MSE over that of one estimator in the same cell.
+    fn compare_with(&mut self, label: &str) -> Result<()> {
+        let rivals = group_by(self.rows.iter().copied().filter(|row| row.estimator == label), |row| &row.cell);
+        if rivals.is_empty() {
+            let labels: Vec<_> = group_by(&self.rows, |row| &row.estimator).iter().map(|rows| rows[0].estimator.clone()).collect();
+            return Err(Error(format!("--versus: no estimator has the label `{label}`; the labels are {}", labels.join(", "))));
+        }
+        let rivals: std::rc::Rc<HashMap<_, _>> = std::rc::Rc::new(rivals.into_iter().map(|rows| (&rows[0].cell, rows)).collect());
+        // Of several folders with the cell, the row's own has the same seed and count.
+        let rival = move |row: &SummaryRow| {
+            let likeness = |other: &&&SummaryRow| (other.seed == row.seed, other.replicates == row.replicates, other.replicates);
+            rivals.get(&row.cell)?.iter().max_by_key(likeness).copied()
+        };
+        if self.rows.iter().any(|row| row.replicates == 0) {
+            let rival = rival.clone();
+            let cell = move |row: &SummaryRow| computed(rival(row).filter(|other| other.predicted_mse > 0.0).map(|other| row.predicted_mse / other.predicted_mse));
+            self.columns.push(column("predicted_mse_ratio", "predicted MSE ratio", cell));
+        }
+        if self.rows.iter().any(|row| row.replicates > 0) {
+            let none = Measured { value: None, mcse: None };
+            self.columns.push(estimated("mse_ratio", "MSE ratio", move |row| rival(row).and_then(|other| ratio(row, other)).unwrap_or(none)));
+        }
+        Ok(())
+    }
+
+    pub(crate) fn headings(&self) -> impl Iterator<Item = Heading> {
+        self.columns.iter().map(|column| column.0)
+    }
+
+    pub(crate) fn cells(&self, row: &SummaryRow) -> impl Iterator<Item = Cell> {
+        self.columns.iter().map(move |column| column.1(row))
+    }
+}
+
+/// The pooled summary, with each figure rounded to what its standard error supports. With `versus`,
+/// it also has each row's MSE over that estimator's.
+pub fn table(pool: &Pool, format: TableFormat, versus: Option<&str>) -> Result<String> {
+    let mut table = Table::new(pool);
+    versus.map_or(Ok(()), |label| table.compare_with(label))?;
+    format.write(&table)
+}
