@@ -1,2 +1,52 @@
-//! x
-fn main(){}
+//! The `welfare` command.
+
+mod arguments;
+mod commands;
+mod output;
+mod progress;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+use welfare_tables::Staged;
+
+use crate::arguments::Arguments;
+use crate::output::say;
+
+/// The exit status after a failed check, after bad input or a failed read or write, and after a signal.
+const FAILED: u8 = 1;
+const REFUSED: u8 = 2;
+const STOPPED: i32 = 130;
+
+fn main() -> ExitCode {
+    let Arguments { command, threads, instruction_set } = Arguments::parse();
+    // A panic of the Parquet decoder is caught, and reported as a damaged file.
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !welfare_tables::is_decoding() {
+            report_panic(panic);
+        }
+    }));
+    let farewell = command.farewell();
+    let run = || {
+        // Finished work is already on disk, so there is nothing to wait for.
+        ctrlc::set_handler(move || {
+            say(format!("\n{farewell}"));
+            Staged::abandon_all_and_exit(STOPPED)
+        })?;
+        instruction_set.inspect(|set| set.set_as_widest());
+        rayon::ThreadPoolBuilder::new()
+            .num_threads(threads.map_or(0, usize::from))
+            .use_current_thread()
+            .build_global()?;
+        commands::run(command)
+    };
+    match run() {
+        Ok(true) => ExitCode::SUCCESS,
+        Ok(false) => FAILED.into(),
+        Err(cause) => {
+            say(format!("error: {cause:#}"));
+            REFUSED.into()
+        }
+    }
+}

@@ -101,7 +101,12 @@ impl Pattern {
     pub fn check(&self, design: &Design) -> Result<()> {
         let (model, room) = (design.model(), self.room(design));
         let (baseline, half) = (self.baseline.unwrap_or(0.5), model.largest_effect() / 2.0);
-        require!(room >= 0.0, "baseline = {baseline:?} is outside the model, which allows {} to {}", 0.5 - half, 0.5 + half);
+        require!(
+            room >= 0.0,
+            "baseline = {baseline:?} is outside the model, which allows {} to {}",
+            0.5 - half,
+            0.5 + half
+        );
         require!(model.target != Target::PairedTv || baseline == 0.5, "target = \"paired-tv\" has no baseline");
         match self.size() {
             Some(Size::Theta(theta)) => require!(

@@ -47,7 +47,13 @@ impl Precision {
     }
 
     /// The same for any way of fitting whose precision improves with `n`.
-    pub fn plan_with(self, d: u64, epsilon: f64, model: Model, fit: impl Fn(&Design) -> Result<Procedure>) -> Result<Procedure> {
+    pub fn plan_with(
+        self,
+        d: u64,
+        epsilon: f64,
+        model: Model,
+        fit: impl Fn(&Design) -> Result<Procedure>,
+    ) -> Result<Procedure> {
         let (Self::Rmse(wanted) | Self::Length(wanted)) = self;
         require!(wanted > 0.0 && wanted.is_finite(), "the precision must be a number above 0, not {wanted:?}");
         // The excess is the logarithm of the factor by which `n` would have to grow at the rate `1/√n`.
@@ -62,7 +68,8 @@ impl Precision {
         }
         let (mut enough, mut before): (Option<Procedure>, Option<(f64, f64)>) = (None, None);
         let noise = first.2.design().sigma() * std::f64::consts::SQRT_2 / wanted;
-        let mut next = square(noise) * (0.01 + 0.5 / d as f64) * if self.objective() == Objective::Mse { 0.5 } else { 10.0 };
+        let mut next =
+            square(noise) * (0.01 + 0.5 / d as f64) * if self.objective() == Objective::Mse { 0.5 } else { 10.0 };
         for round in 0.. {
             let high = enough.as_ref().map_or(MAX_PEOPLE as f64, |procedure| procedure.design().n() as f64);
             let margin = |n: f64| (4e-4 * n).floor().max(1.0);
@@ -71,8 +78,15 @@ impl Precision {
             }
             let most = if enough.is_some() { high - margin(high) } else { high };
             let (n, excess, procedure) = probe(next.round().max(short + margin(short)).min(most))?;
-            require!(excess <= 0.0 || n < MAX_PEOPLE as f64, "a precision of {wanted:?} needs more people than the limit of 2^53");
-            if excess > 0.0 { short = n } else { enough = Some(procedure) }
+            require!(
+                excess <= 0.0 || n < MAX_PEOPLE as f64,
+                "a precision of {wanted:?} needs more people than the limit of 2^53"
+            );
+            if excess > 0.0 {
+                short = n
+            } else {
+                enough = Some(procedure)
+            }
             // A secant step, aimed just past the root so that the bracket closes from both sides.
             let slope = before.map_or(1.0, |(m, earlier)| ((earlier - excess) / libm::log(n / m)).clamp(0.01, 2.0));
             next = n * libm::exp(excess / slope + 3e-4f64.copysign(excess));

@@ -110,7 +110,8 @@ impl Population {
 
     /// The mean of a one-sign message.
     pub(crate) fn sign_mean(&self, design: &Design) -> f64 {
-        design.delta() * if design.model().target == Target::Ate { self.mean_contrast() } else { 2.0 * self.baseline - 1.0 }
+        design.delta()
+            * if design.model().target == Target::Ate { self.mean_contrast() } else { 2.0 * self.baseline - 1.0 }
     }
 
     /// `Σ|τⱼ|` over whole tiles.
@@ -179,7 +180,9 @@ impl Population {
     pub(crate) fn quadrature(&self, breaks: &[f64]) -> Vec<(f64, f64)> {
         let d = self.d as f64;
         match &self.contrasts {
-            Contrasts::Runs(runs) => spans(runs).map(|(run, tau)| (tau.abs(), (run.end - run.start) as f64 / d)).collect(),
+            Contrasts::Runs(runs) => {
+                spans(runs).map(|(run, tau)| (tau.abs(), (run.end - run.start) as f64 / d)).collect()
+            }
             Contrasts::Alternating(tau) => vec![(tau.abs(), 1.0)],
             Contrasts::Ramp(tau) => {
                 // The upper half of the ramp stands for both. An odd `d` leaves a tie in the middle.

@@ -77,11 +77,15 @@ impl Strata {
         check_length(strata.len())?;
         let mut outside_paper = None;
         for (number, &Stratum { weight, control, treated }) in (1..).zip(&strata) {
-            require!((0.0..1e300).contains(&weight), "stratum {number} has weight = {weight:?}, which must be 0 or more");
+            require!(
+                (0.0..1e300).contains(&weight),
+                "stratum {number} has weight = {weight:?}, which must be 0 or more"
+            );
             for (arm, mean) in [("control", control), ("treated", treated)] {
                 require!((0.0..=1.0).contains(&mean), "stratum {number} has {arm} = {mean:?}, outside 0 to 1");
                 if !(0.25..=0.75).contains(&mean) {
-                    outside_paper.get_or_insert_with(|| format!("stratum {number} has {arm} = {mean:?}, outside 0.25 to 0.75"));
+                    outside_paper
+                        .get_or_insert_with(|| format!("stratum {number} has {arm} = {mean:?}, outside 0.25 to 0.75"));
                 }
             }
             if weight != strata[0].weight {
@@ -106,7 +110,8 @@ impl Strata {
         let means = arms.iter().flat_map(|arms| &arms.cumulative).flat_map(|s| [s.weight, s.control]);
         contrasts.iter().copied().chain(means).for_each(|value| hasher.update(&(value + 0.0).to_le_bytes()));
         let tile_masses = contrasts.chunks(TILE as usize).map(|tile| tile.iter().map(|tau| tau.abs()).sum()).collect();
-        let widest = (0..contrasts.len()).fold(0, |best, j| if contrasts[j].abs() > contrasts[best].abs() { j } else { best });
+        let widest =
+            (0..contrasts.len()).fold(0, |best, j| if contrasts[j].abs() > contrasts[best].abs() { j } else { best });
         Self { digest: hasher.digest128(), contrasts, tile_masses, widest, arms }
     }
 
@@ -165,7 +170,8 @@ impl Strata {
     /// See [`Population::quadrature`](crate::Population). A long table is replaced, between each
     /// two breaks, by four Chebyshev nodes whose weights reproduce its mean of any cubic.
     pub(crate) fn quadrature(&self, breaks: &[f64]) -> Vec<(f64, f64)> {
-        const NODES: [f64; 4] = [0.038_060_233_744_357, 0.308_658_283_817_455, 0.691_341_716_182_545, 0.961_939_766_255_643];
+        const NODES: [f64; 4] =
+            [0.038_060_233_744_357, 0.308_658_283_817_455, 0.691_341_716_182_545, 0.961_939_766_255_643];
         let share = 1.0 / self.contrasts.len() as f64;
         if breaks.len() < 2 {
             return vec![(0.0, 1.0)];

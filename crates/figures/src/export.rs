@@ -64,7 +64,10 @@ fn failure(cause: impl std::fmt::Display) -> Error {
 /// A CSS rule that holds the glyphs of some text.
 pub(crate) fn font_face<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<String> {
     let whole = font_subset::Font::opentype(font()).map_err(failure)?;
-    let shown = texts.into_iter().flat_map(|svg| svg.split('<').filter_map(|tag| tag.split_once('>'))).flat_map(|(_, text)| text.chars());
+    let shown = texts
+        .into_iter()
+        .flat_map(|svg| svg.split('<').filter_map(|tag| tag.split_once('>')))
+        .flat_map(|(_, text)| text.chars());
     let characters: BTreeSet<char> = shown.chain("<>&'\"".chars()).collect();
     let characters = characters.into_iter().filter(|c| whole.contains_char(*c)).collect();
     let data = BASE64_STANDARD.encode(whole.subset(&characters).map_err(failure)?.to_opentype());
@@ -81,11 +84,18 @@ impl Drawing {
     /// The content of a file. The same results give the same bytes.
     pub fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
         match format {
-            ImageFormat::Svg => Ok(self.svg.replacen('>', &format!(">{SIGNATURE}<style>{}</style>", font_face([&*self.svg])?), 1).into()),
-            ImageFormat::Pdf => svg2pdf::to_pdf(&self.tree()?, Default::default(), svg2pdf::PageOptions { dpi: CSS_RESOLUTION }).map_err(failure),
+            ImageFormat::Svg => Ok(self
+                .svg
+                .replacen('>', &format!(">{SIGNATURE}<style>{}</style>", font_face([&*self.svg])?), 1)
+                .into()),
+            ImageFormat::Pdf => {
+                svg2pdf::to_pdf(&self.tree()?, Default::default(), svg2pdf::PageOptions { dpi: CSS_RESOLUTION })
+                    .map_err(failure)
+            }
             ImageFormat::Png => {
                 let (tree, scale) = (self.tree()?, PNG_RESOLUTION / CSS_RESOLUTION);
-                let [width, height] = [tree.size().width(), tree.size().height()].map(|side| (side * scale).round() as u32);
+                let [width, height] =
+                    [tree.size().width(), tree.size().height()].map(|side| (side * scale).round() as u32);
                 let mut image = tiny_skia::Pixmap::new(width, height).ok_or_else(|| failure("it is too large"))?;
                 image.fill(tiny_skia::Color::WHITE);
                 resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut image.as_mut());

@@ -20,10 +20,16 @@ pub(crate) fn distinct<K: Ord>(rows: &[&SummaryRow], key: impl Fn(&SummaryRow) -
 
 /// The paths of at least `least` values of `d`, one for each constant, the longest first.
 fn paths<'a>(rows: &[&'a SummaryRow], least: usize, constant: impl Fn(&SummaryRow) -> Option<f64>) -> Vec<Path<'a>> {
-    let placed = rows.iter().filter(|row| row.rho.is_some()).filter_map(|row| Some((significant(constant(row)?, 3), *row)));
+    let placed =
+        rows.iter().filter(|row| row.rho.is_some()).filter_map(|row| Some((significant(constant(row)?, 3), *row)));
     let groups = group_by(placed, |(constant, row)| (constant.to_bits(), row.epsilon.to_bits()));
-    let paths = groups.into_iter().map(|group| Path { constant: group[0].0, rows: group.into_iter().map(|(_, row)| row).collect() });
-    let mut paths: Vec<_> = paths.map(|path| (distinct(&path.rows, |row| row.d).len(), path)).filter(|(length, _)| *length >= least).collect();
+    let paths = groups
+        .into_iter()
+        .map(|group| Path { constant: group[0].0, rows: group.into_iter().map(|(_, row)| row).collect() });
+    let mut paths: Vec<_> = paths
+        .map(|path| (distinct(&path.rows, |row| row.d).len(), path))
+        .filter(|(length, _)| *length >= least)
+        .collect();
     paths.sort_by_key(|(length, path)| std::cmp::Reverse((*length, path.rows.len(), path.constant.to_bits())));
     let mut seen = BTreeSet::new();
     paths.into_iter().map(|(_, path)| path).filter(|path| seen.insert(path.constant.to_bits())).collect()
@@ -36,7 +42,10 @@ fn squared_strata(row: &SummaryRow) -> f64 {
 /// `t = c·d²L` in the dense regime.
 pub(crate) fn dense<'a>(rows: &[&'a SummaryRow]) -> Vec<Path<'a>> {
     // Rounding `n` up moves the constant of a small cell, so two digits must do.
-    paths(rows, 2, |row| (row.regime == Some(Regime::Dense)).then(|| significant(row.t / squared_strata(row) / log_factor(row.d as f64), 2)))
+    paths(rows, 2, |row| {
+        (row.regime == Some(Regime::Dense))
+            .then(|| significant(row.t / squared_strata(row) / log_factor(row.d as f64), 2))
+    })
 }
 
 /// `t = c·d²`.

@@ -1,12 +1,9 @@
 //! Results of several folders, in groups that can be compared.
 
-use std::collections::{HashMap, HashSet};
-use std::path::PathBuf;
+use std::collections::HashMap;
 
-use rayon::prelude::*;
 use welfare_core::{Bounds, Model, Target};
 use welfare_sweep::{Results, SummaryRow};
-use welfare_tables::{At, Result};
 
 use crate::chart::{Style, Styles};
 
@@ -27,7 +24,10 @@ pub(crate) struct Group<'a> {
 }
 
 /// Sorts things into groups by a key, in the order of their first appearance.
-pub(crate) fn group_by<T, K: std::hash::Hash + Eq>(items: impl IntoIterator<Item = T>, key: impl Fn(&T) -> K) -> Vec<Vec<T>> {
+pub(crate) fn group_by<T, K: std::hash::Hash + Eq>(
+    items: impl IntoIterator<Item = T>,
+    key: impl Fn(&T) -> K,
+) -> Vec<Vec<T>> {
     let (mut groups, mut places) = (Vec::<Vec<T>>::new(), HashMap::new());
     for item in items {
         let place = *places.entry(key(&item)).or_insert(groups.len());
@@ -49,12 +49,17 @@ fn tell_namesakes_apart(pooled: &mut [Results]) {
             let mut labels = [label.clone(), format!("{label} ({name})")].into_iter().chain(numbered);
             let free = labels.find(|label| {
                 let held = meanings.entry(label.clone()).or_insert_with(|| meaning.clone());
-                (&held.0, held.1) == (&meaning.0, meaning.1) && held.2.as_ref().zip(meaning.2.as_ref()).is_none_or(|(a, b)| a == b)
+                (&held.0, held.1) == (&meaning.0, meaning.1)
+                    && held.2.as_ref().zip(meaning.2.as_ref()).is_none_or(|(a, b)| a == b)
             });
             renamed.extend(free.filter(|free| free != label).map(|free| (label.clone(), free)));
         }
         let exhibits = &mut results.exhibits;
-        let shown = exhibits.zippers.iter_mut().map(|one| &mut one.estimator).chain(exhibits.biases.iter_mut().map(|one| &mut one.estimator));
+        let shown = exhibits
+            .zippers
+            .iter_mut()
+            .map(|one| &mut one.estimator)
+            .chain(exhibits.biases.iter_mut().map(|one| &mut one.estimator));
         for label in results.rows.iter_mut().map(|row| &mut row.estimator).chain(shown) {
             renamed.get(label).into_iter().for_each(|new| label.clone_from(new));
         }
@@ -62,16 +67,6 @@ fn tell_namesakes_apart(pooled: &mut [Results]) {
 }
 
 impl Pool {
-    /// Reads finished result folders. One that is given twice counts once.
-    pub fn open(folders: &[PathBuf]) -> Result<Self> {
-        let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
-        for folder in folders {
-            distinct.extend(seen.insert(folder.canonicalize().at(folder)?).then_some(folder));
-        }
-        let opened: Vec<_> = distinct.into_par_iter().map(|folder| Results::open(folder)).collect();
-        Ok(Self::new(opened.into_iter().collect::<Result<_>>()?))
-    }
-
     /// Pools results.
     pub fn new(mut results: Vec<Results>) -> Self {
         tell_namesakes_apart(&mut results);
@@ -79,8 +74,7 @@ impl Pool {
         Self { results, styles }
     }
 
-    /// Each folder's results.
-    pub fn results(&self) -> &[Results] {
+    pub(crate) fn results(&self) -> &[Results] {
         &self.results
     }
 
@@ -94,7 +88,16 @@ impl Pool {
 
     /// The groups, with the paper's own model first.
     pub(crate) fn groups(&self) -> Vec<Group<'_>> {
-        let key = |row: &&SummaryRow| (row.target, row.bounds, row.treatment_probability != 0.5, row.level != 0.9, row.treatment_probability.to_bits(), row.level.to_bits());
+        let key = |row: &&SummaryRow| {
+            (
+                row.target,
+                row.bounds,
+                row.treatment_probability != 0.5,
+                row.level != 0.9,
+                row.treatment_probability.to_bits(),
+                row.level.to_bits(),
+            )
+        };
         let mut groups = group_by(self.rows(), key);
         groups.sort_by_key(|rows| key(&rows[0]));
         groups.into_iter().map(|rows| Group { pool: self, model: rows[0].model(), rows }).collect()
@@ -121,7 +124,9 @@ impl<'a> Group<'a> {
 
     /// The rows of the first of these families that the group has, under its plainest label.
     pub(crate) fn of_family(&self, families: &[&str]) -> Vec<&'a SummaryRow> {
-        let rank = |row: &SummaryRow| Some((families.iter().position(|family| row.family == *family)?, row.estimator != row.family));
+        let rank = |row: &SummaryRow| {
+            Some((families.iter().position(|family| row.family == *family)?, row.estimator != row.family))
+        };
         let first = self.rows.iter().filter_map(|row| Some((rank(row)?, &row.estimator))).min_by_key(|(rank, _)| *rank);
         self.rows.iter().copied().filter(|row| first.is_some_and(|(_, label)| row.estimator == *label)).collect()
     }
@@ -134,6 +139,10 @@ impl<'a> Group<'a> {
     /// The same, or else the rows of the first estimator.
     pub(crate) fn leading(&self) -> Vec<&'a SummaryRow> {
         let rows = self.attaining();
-        if rows.is_empty() { self.rows.iter().copied().filter(|row| row.estimator == self.rows[0].estimator).collect() } else { rows }
+        if rows.is_empty() {
+            self.rows.iter().copied().filter(|row| row.estimator == self.rows[0].estimator).collect()
+        } else {
+            rows
+        }
     }
 }

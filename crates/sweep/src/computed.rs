@@ -55,7 +55,14 @@ impl Fit {
 
 impl Computed {
     /// The summary's row, before anything is measured.
-    pub(crate) fn describe(&self, design: &Design, pattern: &PatternEntry, entry: &EstimatorEntry, engine: Engine, seed: u64) -> SummaryRow {
+    pub(crate) fn describe(
+        &self,
+        design: &Design,
+        pattern: &PatternEntry,
+        entry: &EstimatorEntry,
+        engine: Engine,
+        seed: u64,
+    ) -> SummaryRow {
         let (model, rate) = (design.model(), design.rate());
         let controls: Vec<_> = entry.expect_fail.iter().map(|check| check.name()).collect();
         SummaryRow {
@@ -109,5 +116,8 @@ impl Computed {
 /// The summary's rows for one estimator on some patterns, with nothing simulated.
 pub fn predict(design: &Design, estimator: &EstimatorEntry, patterns: &[PatternEntry]) -> Result<Vec<SummaryRow>> {
     let fit = Fit::new(design, estimator)?;
-    patterns.iter().map(|pattern| Ok(fit.on(pattern)?.describe(design, pattern, estimator, Engine::default(), 0))).collect()
+    patterns
+        .iter()
+        .map(|pattern| Ok(fit.on(pattern)?.describe(design, pattern, estimator, Engine::default(), 0)))
+        .collect()
 }

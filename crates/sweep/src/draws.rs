@@ -52,7 +52,9 @@ fn whole(sums: &[f64]) -> Vec<i64> {
 
 fn check_listed(row: &Row) -> Result<()> {
     match row.design.d() {
-        d if d > MAX_LISTED_STRATA => Err(Error(format!("d = {d} is past the limit of 2^24 for column sums that are listed one by one"))),
+        d if d > MAX_LISTED_STRATA => {
+            Err(Error(format!("d = {d} is past the limit of 2^24 for column sums that are listed one by one")))
+        }
         _ => Ok(()),
     }
 }
@@ -68,7 +70,8 @@ fn prepare(experiment: &Experiment, row: &Row, fit: &Fit) -> Result<(SummaryRow,
 /// Draws one replicate of the row with this `cell` and `estimator`. It needs no result folder.
 pub fn replay(experiment: &Experiment, cell: &str, estimator: &str, replicate: u64) -> Result<Replay> {
     let rows = experiment.cells().find(|rows| cell_name(&rows[0].design, experiment.entries(&rows[0]).0) == cell);
-    let rows = rows.ok_or_else(|| Error(format!("the experiment has no cell `{cell}`; `welfare sweep --dry-run` lists them")))?;
+    let rows = rows
+        .ok_or_else(|| Error(format!("the experiment has no cell `{cell}`; `welfare sweep --dry-run` lists them")))?;
     let row = rows.iter().find(|row| experiment.entries(row).1.label == estimator);
     let row = row.ok_or_else(|| Error(format!("cell {cell} has no estimator with the label `{estimator}`")))?;
     check_listed(row)?;
@@ -136,7 +139,9 @@ pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer
     let sums = |row: &Row| row.replicates.max as f64 * row.design.d() as f64;
     let total: f64 = experiment.rows.iter().map(sums).sum();
     if total > MAX_REPLICATES as f64 {
-        return Err(Error(format!("the experiment has up to {total} column sums in a block, past the limit of 10^10 rows")));
+        return Err(Error(format!(
+            "the experiment has up to {total} column sums in a block, past the limit of 10^10 rows"
+        )));
     }
     let (columns, staged) = (shared_columns_and(&OWN_COLUMNS), Staged::new(path)?);
     let (mut writer, mut pending) = (ParquetWriter::new(staged.file(), path, &columns, false)?, Pending::default());
@@ -148,7 +153,8 @@ pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer
         let fits = estimators.par_iter().map(|number| Fit::new(&rows[0].design, &experiment.estimators[*number]));
         let fits = fits.collect::<Result<Vec<_>>>()?;
         for row in rows {
-            let (described, simulation, count) = prepare(experiment, row, &fits[estimators.partition_point(|number| *number < row.estimator)])?;
+            let (described, simulation, count) =
+                prepare(experiment, row, &fits[estimators.partition_point(|number| *number < row.estimator)])?;
             let step = (GROUP / row.design.d()).max(1);
             for first in (0..count).step_by(step as usize) {
                 pending.add(&described, first, &simulation.column_sums(first..count.min(first + step)));

@@ -58,19 +58,26 @@ impl Exhibits {
         let largest = |eligible: &dyn Fn(usize) -> bool| {
             let designs = (0..rows.len()).filter(|row| eligible(*row)).map(|row| rows[row].design);
             let design = designs.max_by_key(|design| (design.d(), design.t().to_bits()));
-            let mut chosen: Vec<_> = (0..rows.len()).filter(|row| Some(rows[*row].design) == design && eligible(*row)).collect();
+            let mut chosen: Vec<_> =
+                (0..rows.len()).filter(|row| Some(rows[*row].design) == design && eligible(*row)).collect();
             chosen.sort_by_key(|row| rows[*row].estimator);
             chosen.dedup_by_key(|row| rows[*row].estimator);
-            chosen.into_iter().take(MAX_ESTIMATORS).map(|row| (row, rows[row].design, experiment.entries(&rows[row]).1.label.clone()))
+            chosen
+                .into_iter()
+                .take(MAX_ESTIMATORS)
+                .map(|row| (row, rows[row].design, experiment.entries(&rows[row]).1.label.clone()))
         };
-        let definitions = experiment.estimators.iter().map(|entry| (entry.label.clone(), format!("{:x}", entry.key))).collect();
+        let definitions =
+            experiment.estimators.iter().map(|entry| (entry.label.clone(), format!("{:x}", entry.key))).collect();
         let mut exhibits = Self { definitions, ..Self::default() };
-        let is_tied = |row: usize| count(row) > 0 && matches!(experiment.entries(&rows[row]).0.pattern.layout, Layout::Ties);
+        let is_tied =
+            |row: usize| count(row) > 0 && matches!(experiment.entries(&rows[row]).0.pattern.layout, Layout::Ties);
         for (row, design, estimator) in largest(&is_tied) {
             let job = &sweep.plan.jobs[row];
             let Computed { clipping, truth, .. } = reader.require(job.computed)?;
             let raw = reader.draws(job.draws, 0..count(row).min(ZIPPER_LENGTH))?;
-            let intervals = raw.into_iter().map(|raw| [raw, clipping.apply(raw).lower, clipping.apply(raw).upper]).collect();
+            let intervals =
+                raw.into_iter().map(|raw| [raw, clipping.apply(raw).lower, clipping.apply(raw).upper]).collect();
             exhibits.zippers.push(Zipper { estimator, design, truth, intervals });
         }
         for (row, design, estimator) in largest(&|_| true) {
@@ -78,7 +85,10 @@ impl Exhibits {
             if procedure.blocks().evaluation > 0 {
                 let (sigma, reach) = (design.sigma(), design.model().largest_effect().min(8.0 * design.sigma()));
                 let contrasts: Vec<f64> = (0..=96).map(|step| reach * f64::from(step) / 96.0).collect();
-                let points = contrasts.iter().zip(procedure.rule_bias(&contrasts)).map(|(tau, bias)| (tau / sigma, bias / sigma));
+                let points = contrasts
+                    .iter()
+                    .zip(procedure.rule_bias(&contrasts))
+                    .map(|(tau, bias)| (tau / sigma, bias / sigma));
                 exhibits.biases.push(BiasCurve { estimator, design, points: points.collect() });
             }
         }

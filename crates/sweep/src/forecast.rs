@@ -37,7 +37,10 @@ pub struct Forecast {
 
 /// This machine's time for a short simulation, over a nominal core's.
 fn slowness() -> Result<f64> {
-    let probe = Experiment::parse("probe".as_ref(), "estimators = 'paper'\npatterns = 'ties'\ngrid = { d = 4096, epsilon = 1, n = 1e9 }")?;
+    let probe = Experiment::parse(
+        "probe".as_ref(),
+        "estimators = 'paper'\npatterns = 'ties'\ngrid = { d = 4096, epsilon = 1, n = 1e9 }",
+    )?;
     let (row, design) = (&probe.rows[0], probe.rows[0].design);
     let simulation = probe.simulation(row, &Fit::new(&design, &probe.estimators[0])?)?;
     let time = |_| {
@@ -45,7 +48,8 @@ fn slowness() -> Result<f64> {
         black_box(simulation.raw_estimates(0..200));
         start.elapsed().as_nanos() as f64
     };
-    Ok((0..5).map(time).fold(f64::INFINITY, f64::min) / (200.0 * replicate_cost(Engine::Counts, &design, &probe.patterns[0], 1)))
+    Ok((0..5).map(time).fold(f64::INFINITY, f64::min)
+        / (200.0 * replicate_cost(Engine::Counts, &design, &probe.patterns[0], 1)))
 }
 
 impl Sweep<'_> {
@@ -53,7 +57,12 @@ impl Sweep<'_> {
     pub fn cells(&self) -> impl Iterator<Item = (String, Design, &PatternEntry, Vec<&str>)> {
         self.experiment.cells().map(|rows| {
             let (design, pattern) = (rows[0].design, self.experiment.entries(&rows[0]).0);
-            (cell_name(&design, pattern), design, pattern, rows.iter().map(|row| self.experiment.entries(row).1.label.as_str()).collect())
+            (
+                cell_name(&design, pattern),
+                design,
+                pattern,
+                rows.iter().map(|row| self.experiment.entries(row).1.label.as_str()).collect(),
+            )
         })
     }
 
@@ -62,18 +71,21 @@ impl Sweep<'_> {
         self.folder.admit(self.experiment)?;
         check_strangers(&self.folder)?;
         let (store, shares) = (Store::open(&self.folder, "")?, self.plan.shares_of(self.shard));
-        let rows = shares.par_chunk_by(|a, b| a.row == b.row).map_init(|| store.reader(), |reader, shares| {
-            let job = &self.plan.jobs[shares[0].row];
-            let length = |range: std::ops::Range<u64>| range.end - range.start;
-            let (setup, count, left) = match missing(reader, job, shares)? {
-                Some((_, count, gaps)) => (0.0, count, gaps.into_iter().map(length).sum()),
-                None => {
-                    let count = shares.iter().map(|share| length(share.range(job, job.replicates.likely()))).sum();
-                    (job.setup_cost, count, count)
-                }
-            };
-            Ok([1.0, count as f64, left as f64, setup + left as f64 * job.replicate_cost])
-        });
+        let rows = shares.par_chunk_by(|a, b| a.row == b.row).map_init(
+            || store.reader(),
+            |reader, shares| {
+                let job = &self.plan.jobs[shares[0].row];
+                let length = |range: std::ops::Range<u64>| range.end - range.start;
+                let (setup, count, left) = match missing(reader, job, shares)? {
+                    Some((_, count, gaps)) => (0.0, count, gaps.into_iter().map(length).sum()),
+                    None => {
+                        let count = shares.iter().map(|share| length(share.range(job, job.replicates.likely()))).sum();
+                        (job.setup_cost, count, count)
+                    }
+                };
+                Ok([1.0, count as f64, left as f64, setup + left as f64 * job.replicate_cost])
+            },
+        );
         let add = |a: [f64; 4], b: [f64; 4]| Ok(std::array::from_fn(|index| a[index] + b[index]));
         let [rows, replicates, missing, cost] = rows.try_reduce(|| [0.0; 4], add)?;
         let publishing = if self.shard.is_none() && cost > 0.0 { replicates * PUBLISH_COST } else { 0.0 };

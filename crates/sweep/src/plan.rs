@@ -139,7 +139,12 @@ impl Plan {
                 _ => ((stripe as f64 * width - start) / length).clamp(0.0, 1.0),
             };
             let shard = move |stripe: u64| (stripe % u64::from(count)) as u32;
-            (first..=last.max(first)).map(move |stripe| Share { row, shard: shard(stripe), from: fraction(stripe), to: fraction(stripe + 1) })
+            (first..=last.max(first)).map(move |stripe| Share {
+                row,
+                shard: shard(stripe),
+                from: fraction(stripe),
+                to: fraction(stripe + 1),
+            })
         })
     }
 

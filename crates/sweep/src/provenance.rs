@@ -39,7 +39,10 @@ pub(crate) fn metadata(experiment: &Experiment) -> Vec<(&'static str, String)> {
 pub(crate) fn check_format(path: &Path, format: &str) -> Result<()> {
     match format.parse::<u64>() {
         Ok(version) if version <= FORMAT.into() => Ok(()),
-        _ => Err(Error::at(path, format!("it has format {format}, newer than this program's format {FORMAT}; use a newer welfare"))),
+        _ => Err(Error::at(
+            path,
+            format!("it has format {format}, newer than this program's format {FORMAT}; use a newer welfare"),
+        )),
     }
 }
 
@@ -51,11 +54,18 @@ pub(crate) fn footer(path: &Path) -> Result<Rows> {
 impl Provenance {
     /// Nothing for a file that another program wrote, and an error for a newer format.
     pub(crate) fn read(path: &Path, table: &Rows) -> Result<Option<Self>> {
-        let Some(format) = table.metadata("format_version").filter(|_| table.metadata("program") == Some("ldp-welfare")) else {
+        let Some(format) =
+            table.metadata("format_version").filter(|_| table.metadata("program") == Some("ldp-welfare"))
+        else {
             return Ok(None);
         };
         check_format(path, format)?;
         let text = |key| table.metadata(key).unwrap_or("unknown").to_string();
-        Ok(Some(Self { name: text("name"), seed: text("seed"), version: text("program_version"), commit: text("commit") }))
+        Ok(Some(Self {
+            name: text("name"),
+            seed: text("seed"),
+            version: text("program_version"),
+            commit: text("commit"),
+        }))
     }
 }

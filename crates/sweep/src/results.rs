@@ -1,7 +1,9 @@
 //! A finished result folder, read back.
 
+use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
+use rayon::prelude::*;
 use welfare_tables::{At, Error, Node, Result, Rows, read_settings};
 
 use crate::exhibits::Exhibits;
@@ -34,12 +36,17 @@ impl Results {
         let (owner, asked, summary) = (folder.owner()?, folder.experiment(), folder.summary());
         if !asked.exists() || !summary.exists() {
             let is_started = folder.store().exists() && owner.is_some() || asked.exists();
-            return if is_started { Ok(false) } else { Err(Error::at(path, "not a result folder: it has no experiment.toml; `welfare sweep` makes one")) };
+            return if is_started {
+                Ok(false)
+            } else {
+                Err(Error::at(path, "not a result folder: it has no experiment.toml; `welfare sweep` makes one"))
+            };
         }
         let (table, now) = (footer(&summary)?, Node::document(&asked, &read_settings(&asked)?)?);
         // The band of the rate check can be changed without a new sweep.
         let same_text = table.metadata("experiment").map(|text| Node::document(&summary, text)).transpose()?;
-        let same_plan = table.metadata("plan").zip(folder.plan()?).is_none_or(|(then, now)| then == now.fingerprint.to_string());
+        let same_plan =
+            table.metadata("plan").zip(folder.plan()?).is_none_or(|(then, now)| then == now.fingerprint.to_string());
         Ok(same_plan && same_text.is_none_or(|then| then.says_the_same(&now, "check")))
     }
 
@@ -59,9 +66,23 @@ impl Results {
             rate_band: rate_band(&Node::document(&folder.experiment(), &experiment)?)?,
             experiment,
             provenance: Provenance::read(&summary, &table)?.filter(|_| is_intact),
-            exhibits: table.metadata("exhibits").map(serde_json::from_str).transpose().at(&summary)?.unwrap_or_default(),
+            exhibits: table
+                .metadata("exhibits")
+                .map(serde_json::from_str)
+                .transpose()
+                .at(&summary)?
+                .unwrap_or_default(),
             rows,
         })
+    }
+
+    /// Reads several folders. One that is given twice counts once.
+    pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
+        let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
+        for path in paths {
+            distinct.extend(seen.insert(path.canonicalize().at(path)?).then_some(path));
+        }
+        distinct.into_par_iter().map(|path| Self::open(path)).collect::<Vec<_>>().into_iter().collect()
     }
 
     /// Passes over a folder's summary without holding it.
@@ -77,6 +98,8 @@ impl Results {
 
     /// The experiment's name, or else the folder's.
     pub fn name(&self) -> String {
-        self.provenance.as_ref().map_or_else(|| crate::store::file_name(&self.folder), |provenance| provenance.name.clone())
+        self.provenance
+            .as_ref()
+            .map_or_else(|| crate::store::file_name(&self.folder), |provenance| provenance.name.clone())
     }
 }

@@ -68,7 +68,11 @@ fn length(range: &Range<u64>) -> u64 {
 
 /// The number of a row's replicates, and those of them that the store lacks. Nothing if the row
 /// has not been computed.
-pub(crate) fn missing(reader: &mut Reader, job: &Job, shares: &[Share]) -> Result<Option<(Computed, u64, Vec<Range<u64>>)>> {
+pub(crate) fn missing(
+    reader: &mut Reader,
+    job: &Job,
+    shares: &[Share],
+) -> Result<Option<(Computed, u64, Vec<Range<u64>>)>> {
     let Some(computed) = reader.value::<Computed>(job.computed)? else { return Ok(None) };
     let ranges = shares.iter().map(|share| share.range(job, job.replicates.count(&computed.prediction)));
     let (mut count, mut gaps) = (0, Vec::new());
@@ -98,7 +102,13 @@ impl<'a> Sweep<'a> {
 
         let prefix = self.shard.map_or("sweep-".into(), |shard| format!("shard-{}-of-{}-", shard.index, shard.count));
         let (mut store, mut told) = (Store::open(&self.folder, &prefix)?, Manifest::read(&self.folder).reported);
-        let mut tell = |store: &Store| store.notices().into_iter().filter(|notice| told.insert(notice.clone())).for_each(|notice| observer.notice(&notice));
+        let mut tell = |store: &Store| {
+            store
+                .notices()
+                .into_iter()
+                .filter(|notice| told.insert(notice.clone()))
+                .for_each(|notice| observer.notice(&notice))
+        };
         let shares = self.plan.shares_of(self.shard);
         let fitted = self.compute(&store, &shares, observer)?;
         store.settle();
@@ -116,43 +126,59 @@ impl<'a> Sweep<'a> {
     /// Fits and predicts. An estimator is fitted once to a design, for all its patterns.
     fn compute(&self, store: &Store, shares: &[Share], observer: &dyn Observer) -> Result<u64> {
         let (rows, jobs) = (&self.experiment.rows, &self.plan.jobs);
-        let mut wanted: Vec<_> = shares.iter().map(|share| (fit_key(self.experiment, &rows[share.row]), jobs[share.row].computed, share.row)).collect();
+        let mut wanted: Vec<_> = shares
+            .iter()
+            .map(|share| (fit_key(self.experiment, &rows[share.row]), jobs[share.row].computed, share.row))
+            .collect();
         wanted.sort_unstable();
         wanted.dedup_by_key(|(_, computed, _)| *computed);
         let groups: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).collect();
         observer.stage("fitting", wanted.len() as u64);
         let fitted = AtomicU64::new(0);
-        groups.into_par_iter().with_max_len(16).try_for_each_init(|| store.reader(), |reader, group| -> Result<()> {
-            let (key, row) = (group[0].0, &rows[group[0].2]);
-            let fit = match reader.value(key)? {
-                Some(fit) => fit,
-                None => {
-                    let fit = Fit::new(&row.design, self.experiment.entries(row).1)?;
-                    fitted.fetch_add(1, Ordering::Relaxed);
-                    store.add_value(key, &fit).map(|()| fit)?
-                }
-            };
-            group.par_iter().try_for_each_init(|| store.reader(), |reader, &(_, key, row)| {
-                if reader.value::<Computed>(key)?.is_none() {
-                    store.add_value(key, &fit.on(self.experiment.entries(&rows[row]).0)?)?;
-                }
-                observer.advance(1);
-                Ok(())
-            })
-        })?;
+        groups.into_par_iter().with_max_len(16).try_for_each_init(
+            || store.reader(),
+            |reader, group| -> Result<()> {
+                let (key, row) = (group[0].0, &rows[group[0].2]);
+                let fit = match reader.value(key)? {
+                    Some(fit) => fit,
+                    None => {
+                        let fit = Fit::new(&row.design, self.experiment.entries(row).1)?;
+                        fitted.fetch_add(1, Ordering::Relaxed);
+                        store.add_value(key, &fit).map(|()| fit)?
+                    }
+                };
+                group.par_iter().try_for_each_init(
+                    || store.reader(),
+                    |reader, &(_, key, row)| {
+                        if reader.value::<Computed>(key)?.is_none() {
+                            store.add_value(key, &fit.on(self.experiment.entries(&rows[row]).0)?)?;
+                        }
+                        observer.advance(1);
+                        Ok(())
+                    },
+                )
+            },
+        )?;
         Ok(fitted.into_inner())
     }
 
     /// The number of replicates that are wanted, and those of them to draw.
     fn find_gaps(&self, store: &Store, shares: &[Share]) -> Result<(u64, Vec<Gap>)> {
-        let found = shares.par_chunk_by(|a, b| a.row == b.row).map_init(|| store.reader(), |reader, shares| {
-            let (number, job) = (shares[0].row, &self.plan.jobs[shares[0].row]);
-            let (computed, count, gaps) = missing(reader, job, shares)?.ok_or_else(|| reader.changed())?;
-            let (row, blocks) = (&self.experiment.rows[number], [computed.blocks.pilot, computed.blocks.evaluation]);
-            let blocks = blocks.iter().filter(|people| **people > 0).count() as u32;
-            let cost = replicate_cost(self.experiment.engine, &row.design, self.experiment.entries(row).0, blocks);
-            Ok((count, gaps.into_iter().map(|replicates| Gap { row: number, replicates, cost }).collect::<Vec<_>>()))
-        });
+        let found = shares.par_chunk_by(|a, b| a.row == b.row).map_init(
+            || store.reader(),
+            |reader, shares| {
+                let (number, job) = (shares[0].row, &self.plan.jobs[shares[0].row]);
+                let (computed, count, gaps) = missing(reader, job, shares)?.ok_or_else(|| reader.changed())?;
+                let (row, blocks) =
+                    (&self.experiment.rows[number], [computed.blocks.pilot, computed.blocks.evaluation]);
+                let blocks = blocks.iter().filter(|people| **people > 0).count() as u32;
+                let cost = replicate_cost(self.experiment.engine, &row.design, self.experiment.entries(row).0, blocks);
+                Ok((
+                    count,
+                    gaps.into_iter().map(|replicates| Gap { row: number, replicates, cost }).collect::<Vec<_>>(),
+                ))
+            },
+        );
         let found = found.collect::<Result<Vec<_>>>()?;
         let wanted = found.iter().map(|(count, _)| count).sum();
         // Rows that differ only in their labels have one key, and are drawn once.
@@ -170,22 +196,29 @@ impl<'a> Sweep<'a> {
     fn draw(&self, store: &Store, gaps: &[Gap], observer: &dyn Observer) -> Result<()> {
         let work = |gap: &Gap, replicates: &Range<u64>| length(replicates).saturating_mul(gap.cost as u64);
         observer.stage("simulating", gaps.iter().map(|gap| work(gap, &gap.replicates)).fold(0, u64::saturating_add));
-        gaps.par_iter().with_max_len(4).try_for_each_init(|| store.reader(), |reader, gap| {
-            let (row, job) = (&self.experiment.rows[gap.row], &self.plan.jobs[gap.row]);
-            let fit: Fit = reader.require(fit_key(self.experiment, row))?;
-            let simulation = self.experiment.simulation(row, &fit)?;
-            let size = ((PIECE_COST / gap.cost) as u64).clamp(job.batch, PIECE) / job.batch * job.batch;
-            let pieces = (gap.replicates.start / size) as usize..gap.replicates.end.div_ceil(size) as usize;
-            pieces.into_par_iter().with_max_len(1).try_for_each(|piece| {
-                let replicates = gap.replicates.start.max(piece as u64 * size)..gap.replicates.end.min((piece as u64 + 1) * size);
-                let estimates = simulation.raw_estimates_by(replicates.clone(), |parts, draw| parts.into_par_iter().map(draw).collect());
-                let (pattern, entry) = self.experiment.entries(row);
-                require_finite(&estimates, replicates.start, || format!("{}: `{}` in cell {}", entry.place, entry.label, cell_name(&row.design, pattern)))?;
-                store.add_draws(job.draws, replicates.start, &estimates)?;
-                observer.advance(work(gap, &replicates));
-                Ok(())
-            })
-        })
+        gaps.par_iter().with_max_len(4).try_for_each_init(
+            || store.reader(),
+            |reader, gap| {
+                let (row, job) = (&self.experiment.rows[gap.row], &self.plan.jobs[gap.row]);
+                let fit: Fit = reader.require(fit_key(self.experiment, row))?;
+                let simulation = self.experiment.simulation(row, &fit)?;
+                let size = ((PIECE_COST / gap.cost) as u64).clamp(job.batch, PIECE) / job.batch * job.batch;
+                let pieces = (gap.replicates.start / size) as usize..gap.replicates.end.div_ceil(size) as usize;
+                pieces.into_par_iter().with_max_len(1).try_for_each(|piece| {
+                    let replicates = gap.replicates.start.max(piece as u64 * size)
+                        ..gap.replicates.end.min((piece as u64 + 1) * size);
+                    let estimates = simulation
+                        .raw_estimates_by(replicates.clone(), |parts, draw| parts.into_par_iter().map(draw).collect());
+                    let (pattern, entry) = self.experiment.entries(row);
+                    require_finite(&estimates, replicates.start, || {
+                        format!("{}: `{}` in cell {}", entry.place, entry.label, cell_name(&row.design, pattern))
+                    })?;
+                    store.add_draws(job.draws, replicates.start, &estimates)?;
+                    observer.advance(work(gap, &replicates));
+                    Ok(())
+                })
+            },
+        )
     }
 }
 
@@ -197,14 +230,21 @@ fn require_finite(estimates: &[f64], first: u64, who: impl FnOnce() -> String) -
     }
     let place = estimates.iter().take_while(|estimate| is_sound(estimate)).count();
     let (replicate, estimate) = (first + place as u64, estimates[place]);
-    Err(Error(format!("{}: replicate {replicate} gives the estimate {estimate:e}, which is not finite or is too large to summarise", who())))
+    Err(Error(format!(
+        "{}: replicate {replicate} gives the estimate {estimate:e}, which is not finite or is too large to summarise",
+        who()
+    )))
 }
 
 impl Experiment {
     pub(crate) fn simulation(&self, row: &crate::experiment::Row, fit: &Fit) -> Result<Simulation> {
         let entry = self.entries(row).0;
         let population = entry.pattern.population(&fit.procedure);
-        blame(&entry.place, &row.design, population.and_then(|population| Simulation::new(&fit.procedure, &population, self.engine, self.seed)))
+        blame(
+            &entry.place,
+            &row.design,
+            population.and_then(|population| Simulation::new(&fit.procedure, &population, self.engine, self.seed)),
+        )
     }
 }
 

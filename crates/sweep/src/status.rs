@@ -46,18 +46,25 @@ impl Status {
         };
         let store = Store::open(&folder, "")?;
         let (wholes, shares) = (plan.shares_of(None), plan.shares(shards.unwrap_or(1)).collect::<Vec<_>>());
-        let rows = shares.par_chunk_by(|a, b| a.row == b.row).map_init(|| store.reader(), |reader, shares| {
-            let (row, job) = (shares[0].row, &plan.jobs[shares[0].row]);
-            let Some((_, count, gaps)) = missing(reader, job, &wholes[row..=row])? else {
-                return Ok((0, job.replicates.likely(), shares.iter().map(|share| share.shard).collect::<Vec<_>>()));
-            };
-            let is_late = |range: std::ops::Range<u64>| {
-                let next = gaps.get(gaps.partition_point(|gap| gap.end <= range.start));
-                next.is_some_and(|gap| gap.start < range.end) && !range.is_empty()
-            };
-            let late = shares.iter().filter(|share| is_late(share.range(job, count))).map(|share| share.shard);
-            Ok((count - gaps.iter().map(|gap| gap.end - gap.start).sum::<u64>(), count, late.collect()))
-        });
+        let rows = shares.par_chunk_by(|a, b| a.row == b.row).map_init(
+            || store.reader(),
+            |reader, shares| {
+                let (row, job) = (shares[0].row, &plan.jobs[shares[0].row]);
+                let Some((_, count, gaps)) = missing(reader, job, &wholes[row..=row])? else {
+                    return Ok((
+                        0,
+                        job.replicates.likely(),
+                        shares.iter().map(|share| share.shard).collect::<Vec<_>>(),
+                    ));
+                };
+                let is_late = |range: std::ops::Range<u64>| {
+                    let next = gaps.get(gaps.partition_point(|gap| gap.end <= range.start));
+                    next.is_some_and(|gap| gap.start < range.end) && !range.is_empty()
+                };
+                let late = shares.iter().filter(|share| is_late(share.range(job, count))).map(|share| share.shard);
+                Ok((count - gaps.iter().map(|gap| gap.end - gap.start).sum::<u64>(), count, late.collect()))
+            },
+        );
         for (done, wanted, late) in rows.collect::<Result<Vec<_>>>()? {
             status.rows = (status.rows.0 + u64::from(late.is_empty()), status.rows.1 + 1);
             status.replicates = (status.replicates.0 + done, status.replicates.1 + wanted);

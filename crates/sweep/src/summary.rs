@@ -136,7 +136,11 @@ pub(crate) const SHARED_COLUMNS: usize = 11;
 
 /// The schema of a table that has those columns and some of its own, which are never null.
 pub(crate) fn shared_columns_and(own: &[(&str, Kind)]) -> Vec<(String, Kind, bool)> {
-    SummaryRow::schema().into_iter().take(SHARED_COLUMNS).chain(own.iter().map(|(name, kind)| (name.to_string(), *kind, false))).collect()
+    SummaryRow::schema()
+        .into_iter()
+        .take(SHARED_COLUMNS)
+        .chain(own.iter().map(|(name, kind)| (name.to_string(), *kind, false)))
+        .collect()
 }
 
 /// The first `width` columns of some rows, each of which is repeated a number of times.
@@ -162,7 +166,12 @@ impl SummaryRow {
 
     /// What rows must have in common to be compared.
     pub fn model(&self) -> Model {
-        Model { target: self.target, bounds: self.bounds, treatment_probability: self.treatment_probability, level: self.level }
+        Model {
+            target: self.target,
+            bounds: self.bounds,
+            treatment_probability: self.treatment_probability,
+            level: self.level,
+        }
     }
 
     /// The cell's design.

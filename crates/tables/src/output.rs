@@ -98,7 +98,10 @@ pub fn csv_text(text: &str) -> Cow<'_, str> {
 }
 
 /// Writes rows of fields as CSV, each passed through [`csv_text`].
-pub fn write_csv<R: IntoIterator<Item: AsRef<str>>>(out: impl Write, rows: impl IntoIterator<Item = R>) -> io::Result<()> {
+pub fn write_csv<R: IntoIterator<Item: AsRef<str>>>(
+    out: impl Write,
+    rows: impl IntoIterator<Item = R>,
+) -> io::Result<()> {
     let mut writer = csv::Writer::from_writer(out);
     let plain = |failure: csv::Error| match failure.into_kind() {
         csv::ErrorKind::Io(failure) => failure,

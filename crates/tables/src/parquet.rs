@@ -146,7 +146,8 @@ impl<W: Write> ParquetWriter<W> {
         let (options, mut chunks) = (self.writer.options(), Vec::new());
         for (column, leaf) in columns.into_iter().zip(self.writer.parquet_schema().columns()) {
             let dense = |array: &dyn Array, encoding| {
-                array_to_page_simple(array, leaf.descriptor.primitive_type.clone(), options, encoding).map(|page| vec![page])
+                array_to_page_simple(array, leaf.descriptor.primitive_type.clone(), options, encoding)
+                    .map(|page| vec![page])
             };
             let pages = match column {
                 Column::Runs(runs) => Ok(run_pages(&runs, &leaf.descriptor, rows)),

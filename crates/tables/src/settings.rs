@@ -28,7 +28,8 @@ pub fn read_settings(path: &Path) -> Result<String> {
 /// The known word that is most like a mistyped one.
 pub fn nearest<'a>(word: &str, known: impl IntoIterator<Item = &'a str>) -> &'a str {
     let word = word.chars().take(100).collect::<String>().to_lowercase();
-    let likeness = |other: &str| strsim::normalized_damerau_levenshtein(&word, other) + strsim::jaro_winkler(&word, other);
+    let likeness =
+        |other: &str| strsim::normalized_damerau_levenshtein(&word, other) + strsim::jaro_winkler(&word, other);
     known.into_iter().max_by(|a, b| likeness(a).total_cmp(&likeness(b))).unwrap_or_default()
 }
 
@@ -193,7 +194,10 @@ impl Node {
             Content::Float(number) if number.fract() == 0.0 => number as i128,
             _ => return Err(self.expected("a whole number")),
         };
-        i64::try_from(number).ok().and_then(|number| number.try_into().ok()).ok_or_else(|| self.expected("from 0 to 2^63 - 1"))
+        i64::try_from(number)
+            .ok()
+            .and_then(|number| number.try_into().ok())
+            .ok_or_else(|| self.expected("from 0 to 2^63 - 1"))
     }
 
     /// The items of a list, which may not be empty. Any other value is a list of itself.

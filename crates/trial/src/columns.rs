@@ -57,14 +57,21 @@ impl Column {
             (0..).zip(list.items()?).try_for_each(|(place, item)| column.list(item, Meaning::Value(value(place))))?;
         }
         column.levels = if let Numbers::Cuts(cuts) = &column.numbers { cuts.len() + 1 } else { column.typed.len() };
-        fields.get("skip").map_or(&[][..], Node::items_if_any).iter().try_for_each(|item| column.list(item, Meaning::Skip))?;
+        fields
+            .get("skip")
+            .map_or(&[][..], Node::items_if_any)
+            .iter()
+            .try_for_each(|item| column.list(item, Meaning::Skip))?;
         Ok(column)
     }
 
     fn list(&mut self, item: &Node, meaning: Meaning) -> Result<()> {
         let text = item.scalar()?;
         if self.listed.insert(canonical(&text), meaning).is_some() {
-            return Err(item.error(format!("{text:?} is listed twice for column `{}`; letter case and spaces do not count", self.name)));
+            return Err(item.error(format!(
+                "{text:?} is listed twice for column `{}`; letter case and spaces do not count",
+                self.name
+            )));
         }
         self.typed.push(text);
         Ok(())
@@ -102,7 +109,8 @@ impl Column {
             return Ok(*meaning);
         }
         let number = row.try_number(place)?;
-        let listed = number.and_then(|number| self.listed.get(&(number + 0.0).to_string()).filter(|_| number.abs() < 9e15));
+        let listed =
+            number.and_then(|number| self.listed.get(&(number + 0.0).to_string()).filter(|_| number.abs() < 9e15));
         match (listed, number) {
             (Some(meaning), _) => Ok(*meaning),
             (None, Some(number)) => self.of_number(number).ok_or_else(|| self.refusal(row, place)),
@@ -121,7 +129,10 @@ impl Column {
 
     fn refusal(&self, row: &Row, place: usize) -> welfare_tables::Error {
         let expected = match &self.numbers {
-            Numbers::Refused => format!("is not one that the protocol lists ({})", self.typed.join(", ").chars().take(200).collect::<String>()),
+            Numbers::Refused => format!(
+                "is not one that the protocol lists ({})",
+                self.typed.join(", ").chars().take(200).collect::<String>()
+            ),
             Numbers::Range(low, high) => format!("is not a number in the protocol's range, {low} to {high}"),
             Numbers::Cuts(_) => "is not a number, which the protocol's cuts need".into(),
         };

@@ -5,7 +5,9 @@ use std::path::{Path, PathBuf};
 
 use rand::{RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
-use welfare_core::{ColumnSums, Design, Estimate, Estimator, HadamardTally, Interval, Model, Precision, Procedure, SignTally, Target};
+use welfare_core::{
+    ColumnSums, Design, Estimate, Estimator, HadamardTally, Interval, Model, Precision, Procedure, SignTally, Target,
+};
 use welfare_tables::{At, Error, Result};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
@@ -19,7 +21,7 @@ const TELLING_BITS: u64 = 40;
 const USEFUL_LENGTH: f64 = 0.2;
 
 /// A trial that would give a shorter interval.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
 pub struct Needed {
     /// Its interval's radius.
     pub radius: f64,
@@ -86,7 +88,9 @@ impl Tally {
 fn tally(protocol: &Protocol, files: &[PathBuf]) -> Result<([u64; 2], ColumnSums)> {
     let (mut counts, mut signs, mut vectors) = ([0, 0], 0.0, Tally::new(protocol));
     let (mut by_path, mut by_content, mut packed) = (HashMap::new(), HashMap::new(), vec![0; Report::width(protocol)]);
-    let twice = |path: &Path, first: &Path| Error::at(path, format!("these reports are given twice: they are the same as {}", first.display()));
+    let twice = |path: &Path, first: &Path| {
+        Error::at(path, format!("these reports are given twice: they are the same as {}", first.display()))
+    };
     for path in files {
         by_path.insert(path.canonicalize().at(path)?, path).map_or(Ok(()), |first| Err(twice(path, first)))?;
         let (mut digest, mut bits) = (0, 0);
@@ -103,7 +107,10 @@ fn tally(protocol: &Protocol, files: &[PathBuf]) -> Result<([u64; 2], ColumnSums
             report.pack(&mut packed);
             (counts[block], bits, digest) = (counts[block] + 1, bits + size, xxh3_64_with_seed(&packed, digest));
         })?;
-        by_content.insert(digest, path).filter(|_| bits >= TELLING_BITS).map_or(Ok(()), |first| Err(twice(path, first)))?;
+        by_content
+            .insert(digest, path)
+            .filter(|_| bits >= TELLING_BITS)
+            .map_or(Ok(()), |first| Err(twice(path, first)))?;
     }
     Ok((counts, ColumnSums { baseline: signs, pilot: Vec::new(), evaluation: vectors.column_sums() }))
 }
@@ -128,11 +135,13 @@ fn pilot_sums(protocol: &Protocol, files: &[PathBuf], mut wanted: u64, total: u6
 
 /// Fits an estimator to the blocks that arrived, and applies it.
 pub fn estimate(protocol: &Protocol, files: &[PathBuf], estimator: &Estimator, level: f64) -> Result<Analysis> {
-    let (d, epsilon, model) = (protocol.design().d(), protocol.design().epsilon(), Model { level, ..*protocol.design().model() });
+    let (d, epsilon, model) =
+        (protocol.design().d(), protocol.design().epsilon(), Model { level, ..*protocol.design().model() });
     plain(model.validate())?;
     let ([baseline_reports, vectors], mut sums) = tally(protocol, files)?;
     let n = baseline_reports + vectors;
-    let design = Design::new(n, d, epsilon, model).map_err(|_| Error(format!("an estimate needs at least 2 reports, and there are {n}")))?;
+    let design = Design::new(n, d, epsilon, model)
+        .map_err(|_| Error(format!("an estimate needs at least 2 reports, and there are {n}")))?;
     let procedure = plain(estimator.fit_to_counts(&design, baseline_reports))?;
     let (blocks, signs) = (procedure.blocks(), sums.baseline);
     if blocks.pilot > 0 {
@@ -149,14 +158,16 @@ pub fn estimate(protocol: &Protocol, files: &[PathBuf], estimator: &Estimator, l
     let is_coarse = blocks.evaluation == 0 || procedure.radius() >= plain(yardstick.fit(&design))?.radius();
     let is_vacuous = welfare.upper - welfare.lower >= 0.9 * model.width();
     let needed = |radius: f64| {
-        let planned = Precision::Length(2.0 * radius).plan_with(d, epsilon, model, |design| protocol.estimator().fit(design));
+        let planned =
+            Precision::Length(2.0 * radius).plan_with(d, epsilon, model, |design| protocol.estimator().fit(design));
         planned.ok().map(|procedure| Needed { radius, participants: procedure.design().n() })
     };
     // A gain as large as the estimate is worth planning for, unless the estimate is mostly noise.
     let reach = gain_clipping.radius().min(USEFUL_LENGTH);
     let sought = if raw_gain > reach / 10.0 { raw_gain.min(reach) } else { reach / 2.0 };
     Ok(Analysis {
-        baseline: (baseline_reports > 0).then(|| (0.5 + signs / (2.0 * design.delta() * baseline_reports as f64)).clamp(0.0, 1.0)),
+        baseline: (baseline_reports > 0)
+            .then(|| (0.5 + signs / (2.0 * design.delta() * baseline_reports as f64)).clamp(0.0, 1.0)),
         needed_for_welfare: (is_vacuous || is_coarse).then(|| needed(USEFUL_LENGTH / 2.0)).flatten(),
         needed_for_gain: (gain.lower <= 0.0).then(|| needed(sought)).flatten(),
         procedure,

@@ -17,7 +17,10 @@ use crate::shuffle::Shuffle;
 /// not at all.
 pub fn privatize(protocol: &Protocol, data: &Path, out: &Path) -> Result<Count> {
     if out.symlink_metadata().is_ok() {
-        return Err(Error::at(out, "it exists already, and is never overwritten: privatizing the same people twice spends their budget twice"));
+        return Err(Error::at(
+            out,
+            "it exists already, and is never overwritten: privatizing the same people twice spends their budget twice",
+        ));
     }
     let (staged, channel, width) = (Staged::new(out)?, protocol.channel()?, Report::width(protocol));
     let folder = Path::new(".").join(out.parent().unwrap_or(Path::new("")));
@@ -26,7 +29,9 @@ pub fn privatize(protocol: &Protocol, data: &Path, out: &Path) -> Result<Count> 
     let (mut signs, mut packed) = (Vec::new(), vec![0; width]);
     let count = for_each_record(protocol, data, |record| {
         let report = match protocol.encoding() {
-            _ if u64::from(generator.next_u32()) < baseline_below => Report::Baseline(channel.baseline(record, &mut generator)),
+            _ if u64::from(generator.next_u32()) < baseline_below => {
+                Report::Baseline(channel.baseline(record, &mut generator))
+            }
             Encoding::Hadamard => Report::Short(channel.hadamard(record, &mut generator)),
             Encoding::Signs => {
                 channel.signs(record, &mut generator, &mut signs);

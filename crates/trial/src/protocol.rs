@@ -10,7 +10,16 @@ use xxhash_rust::xxh3::xxh3_64;
 use crate::columns::{Column, Numbers};
 use crate::plain;
 
-const KEYS: [&str; 8] = ["epsilon", "expected-participants", "treatment-probability", "channel", "objective", "treatment", "outcome", "stratum"];
+const KEYS: [&str; 8] = [
+    "epsilon",
+    "expected-participants",
+    "treatment-probability",
+    "channel",
+    "objective",
+    "treatment",
+    "outcome",
+    "stratum",
+];
 
 /// The message of a person outside the baseline block.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -41,7 +50,11 @@ pub struct Protocol {
 
 fn read_treatment(node: &Node) -> Result<Column> {
     let fields = node.fields(&["column", "treated", "control", "skip"])?;
-    Column::read(fields, &[(fields.require("treated")?, |_| 1.0), (fields.require("control")?, |_| 0.0)], Numbers::Refused)
+    Column::read(
+        fields,
+        &[(fields.require("treated")?, |_| 1.0), (fields.require("control")?, |_| 0.0)],
+        Numbers::Refused,
+    )
 }
 
 fn numbers(node: &Node) -> Result<Vec<f64>> {
@@ -53,7 +66,11 @@ fn read_outcome(node: &Node) -> Result<Column> {
     let fields = node.fields(&["column", "success", "failure", "range", "skip"])?;
     fields.one_of(&["range", "success"]).and(fields.one_of(&["range", "failure"]))?;
     let Some(range) = fields.get("range") else {
-        return Column::read(fields, &[(fields.require("success")?, |_| 1.0), (fields.require("failure")?, |_| 0.0)], Numbers::Refused);
+        return Column::read(
+            fields,
+            &[(fields.require("success")?, |_| 1.0), (fields.require("failure")?, |_| 0.0)],
+            Numbers::Refused,
+        );
     };
     match numbers(range)?[..] {
         [low, high] if (high - low).is_finite() => Column::read(fields, &[], Numbers::Range(low, high)),
@@ -91,7 +108,8 @@ impl Protocol {
     pub fn open(path: &Path) -> Result<Self> {
         let document = Node::document(path, &read_settings(path)?)?;
         let fields = document.fields(&KEYS)?;
-        let mut columns = vec![read_treatment(fields.require("treatment")?)?, read_outcome(fields.require("outcome")?)?];
+        let mut columns =
+            vec![read_treatment(fields.require("treatment")?)?, read_outcome(fields.require("outcome")?)?];
         for node in fields.require("stratum")?.items()? {
             columns.push(read_stratum(node)?);
         }
@@ -101,7 +119,10 @@ impl Protocol {
         }
         let d: f64 = columns[2..].iter().map(|column| column.levels as f64).product();
         if !(2.0..=MAX_LISTED_STRATA as f64).contains(&d) {
-            return Err(Error::at(path, format!("the strata number d = {d}, outside the limits 2 to 2^24 for a trial")));
+            return Err(Error::at(
+                path,
+                format!("the strata number d = {d}, outside the limits 2 to 2^24 for a trial"),
+            ));
         }
         Ok(Self {
             design: read_design(fields, d as u64)?,
@@ -147,7 +168,10 @@ impl Protocol {
     pub fn fingerprint(&self) -> String {
         let (design, columns) = (&self.design, self.columns.iter().map(Column::statement).collect::<String>());
         let numbers = format!("{} {} {}", design.epsilon(), design.n(), design.model().treatment_probability);
-        format!("p{:016x}", xxh3_64(format!("1 {numbers} {} {} {columns}", self.encoding.name(), self.objective).as_bytes()))
+        format!(
+            "p{:016x}",
+            xxh3_64(format!("1 {numbers} {} {} {columns}", self.encoding.name(), self.objective).as_bytes())
+        )
     }
 
     /// One stratum, in words. Strata are numbered from 0, and the last column varies fastest.

@@ -19,10 +19,15 @@ pub struct Count {
 
 /// Visits each participant in turn. A value that the protocol does not know is an error, even in a
 /// row that another value skips.
-pub(crate) fn for_each_record(protocol: &Protocol, path: &Path, mut visit: impl FnMut(&Record) -> Result<()>) -> Result<Count> {
+pub(crate) fn for_each_record(
+    protocol: &Protocol,
+    path: &Path,
+    mut visit: impl FnMut(&Record) -> Result<()>,
+) -> Result<Count> {
     let names: Vec<_> = protocol.columns.iter().map(|column| column.name.as_str()).collect();
     let mut rows = Rows::open(path, &names)?;
-    let mut readers: Vec<_> = (0..).zip(&protocol.columns).map(|(place, column)| ColumnReader::new(column, place)).collect();
+    let mut readers: Vec<_> =
+        (0..).zip(&protocol.columns).map(|(place, column)| ColumnReader::new(column, place)).collect();
     let (mut kept, mut skipped, mut values) = (0, vec![0; names.len()], vec![0.0; names.len()]);
     while let Some(row) = rows.next_row()? {
         let mut skipping = None;
@@ -42,7 +47,13 @@ pub(crate) fn for_each_record(protocol: &Protocol, path: &Path, mut visit: impl 
         kept += 1;
     }
     if kept == 0 {
-        return Err(Error::at(path, format!("it has no participants ({} rows are skipped)", skipped.iter().sum::<u64>())));
+        return Err(Error::at(
+            path,
+            format!("it has no participants ({} rows are skipped)", skipped.iter().sum::<u64>()),
+        ));
     }
-    Ok(Count { kept, skipped: names.iter().map(|name| name.to_string()).zip(skipped).filter(|(_, rows)| *rows > 0).collect() })
+    Ok(Count {
+        kept,
+        skipped: names.iter().map(|name| name.to_string()).zip(skipped).filter(|(_, rows)| *rows > 0).collect(),
+    })
 }

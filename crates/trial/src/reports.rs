@@ -79,9 +79,15 @@ impl<'a> Report<'a> {
 }
 
 enum Sink<'a> {
-    Csv { file: BufWriter<&'a File>, line: String },
+    Csv {
+        file: BufWriter<&'a File>,
+        line: String,
+    },
     /// With the packed reports of the row group that is being filled.
-    Parquet { writer: Box<ParquetWriter<&'a File>>, packed: Vec<u8> },
+    Parquet {
+        writer: Box<ParquetWriter<&'a File>>,
+        packed: Vec<u8>,
+    },
 }
 
 pub(crate) struct ReportWriter<'a> {
@@ -96,7 +102,11 @@ impl<'a> ReportWriter<'a> {
     pub(crate) fn new(file: &'a File, path: &'a Path, protocol: &'a Protocol) -> Result<Self> {
         let sink = if is_parquet(path) {
             let message = if protocol.encoding() == Encoding::Signs { Kind::Text } else { Kind::Integer };
-            let columns: Vec<_> = NAMES.iter().zip([Kind::Text, message, Kind::Text]).map(|(name, kind)| (name.to_string(), kind, false)).collect();
+            let columns: Vec<_> = NAMES
+                .iter()
+                .zip([Kind::Text, message, Kind::Text])
+                .map(|(name, kind)| (name.to_string(), kind, false))
+                .collect();
             Sink::Parquet { writer: Box::new(ParquetWriter::new(file, path, &columns, false)?), packed: Vec::new() }
         } else {
             let mut file = BufWriter::with_capacity(1 << 16, file);
@@ -159,8 +169,11 @@ fn says(row: &Row, column: usize, word: &str) -> Result<bool> {
 fn number_below(row: &Row, limit: u32) -> Result<u32> {
     let plain = row.text(1)?.parse::<u32>().ok().map(f64::from);
     let number = if plain.is_some() { plain } else { row.try_number(1)? };
-    let number = number.filter(|number| (0.0..f64::from(limit)).contains(number) && f64::from(*number as u32) == *number);
-    number.map(|number| number as u32).ok_or_else(|| row.error(1, format!("is not a whole number from 0 to {}", limit - 1)))
+    let number =
+        number.filter(|number| (0.0..f64::from(limit)).contains(number) && f64::from(*number as u32) == *number);
+    number
+        .map(|number| number as u32)
+        .ok_or_else(|| row.error(1, format!("is not a whole number from 0 to {}", limit - 1)))
 }
 
 /// Visits each report of a file, and refuses any that the protocol cannot have given.

@@ -68,10 +68,20 @@ impl Table<'_> {
 
     /// Writes it as the CSV that a `file` pattern reads.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
-        let header = ["stratum", "description", "weight", "control", "treated", "n_control", "n_treated"].map(String::from);
+        let header =
+            ["stratum", "description", "weight", "control", "treated", "n_control", "n_treated"].map(String::from);
         let rows = self.strata().zip(&self.arms).enumerate().map(|(number, (stratum, arms))| {
-            let [weight, control, treated] = [stratum.weight, stratum.control, stratum.treated].map(|value| value.to_string());
-            [number.to_string(), self.protocol.describe(number), weight, control, treated, arms[0].people.to_string(), arms[1].people.to_string()]
+            let [weight, control, treated] =
+                [stratum.weight, stratum.control, stratum.treated].map(|value| value.to_string());
+            [
+                number.to_string(),
+                self.protocol.describe(number),
+                weight,
+                control,
+                treated,
+                arms[0].people.to_string(),
+                arms[1].people.to_string(),
+            ]
         });
         write_csv(out, [header].into_iter().chain(rows))
     }

@@ -5,8 +5,8 @@
 
 use super::rejection::{LEAST_MEAN, Proposal};
 use super::stream::Stream;
-use crate::simd::math::{exp, greater, lesser, ln_1p, normal_pair, to_float, to_integer, uniform};
 use crate::simd;
+use crate::simd::math::{exp, greater, lesser, ln_1p, normal_pair, to_float, to_integer, uniform};
 
 const WIDTH: usize = 64;
 type Group = [f64; WIDTH];

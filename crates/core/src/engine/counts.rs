@@ -89,7 +89,13 @@ impl Columns {
 
 impl Simulation {
     /// Draws every tile of one part, for the batches that hold `replicates`.
-    pub(super) fn draw_counts(&self, people: [u64; 2], replicates: Range<u64>, part: u64, mut visit: impl FnMut(&Tile)) {
+    pub(super) fn draw_counts(
+        &self,
+        people: [u64; 2],
+        replicates: Range<u64>,
+        part: u64,
+        mut visit: impl FnMut(&Tile),
+    ) {
         let d = self.design.d();
         let copies = batch_size(d);
         let batches = replicates.start / copies..replicates.end.div_ceil(copies);

@@ -171,7 +171,11 @@ impl Simulation {
     /// The column sums behind each replicate. They take memory in proportion to `d`.
     pub fn column_sums(&self, replicates: Range<u64>) -> Vec<ColumnSums> {
         let block = |people: u64| vec![0.0; if people == 0 { 0 } else { self.design.d() as usize }];
-        let start = |baseline| ColumnSums { baseline, pilot: block(self.blocks.pilot), evaluation: block(self.blocks.evaluation) };
+        let start = |baseline| ColumnSums {
+            baseline,
+            pilot: block(self.blocks.pilot),
+            evaluation: block(self.blocks.evaluation),
+        };
         let mut trials: Vec<_> = self.draw_signs(replicates.clone()).into_iter().map(start).collect();
         for part in 0..self.parts() {
             self.draw([self.blocks.pilot, self.blocks.evaluation], replicates.clone(), part, |tile| {

@@ -29,7 +29,12 @@ impl Simulation {
                 }
                 tally.column_sums()
             });
-            visit(&Tile { replicates: replicate..replicate + 1, columns: 0..d, pilot: &pilot, evaluation: &evaluation });
+            visit(&Tile {
+                replicates: replicate..replicate + 1,
+                columns: 0..d,
+                pilot: &pilot,
+                evaluation: &evaluation,
+            });
         }
     }
 

@@ -68,7 +68,8 @@ impl Proposal {
     /// `f(k) / q(k)`.
     fn mass_ratio(&self, k: f64) -> f64 {
         let (low, high) = (self.z_at(k - self.mean - 0.5), self.z_at(k - self.mean + 0.5));
-        let proposed = if low > 0.0 { upper_tail(low) - upper_tail(high) } else { upper_tail(-high) - upper_tail(-low) };
+        let proposed =
+            if low > 0.0 { upper_tail(low) - upper_tail(high) } else { upper_tail(-high) - upper_tail(-low) };
         libm::exp(ln_mass(k, self.trials, self.mean)) / proposed
     }
 

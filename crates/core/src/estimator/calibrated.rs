@@ -6,5 +6,8 @@ use super::{Candidate, Family, hybrid, plug_in, polynomial, trivial};
 pub(super) const FAMILY: Family = Family { name: "calibrated", fit, ..Family::USUAL };
 
 fn fit(problem: &Problem) -> Option<Candidate> {
-    polynomial::challenge(problem, problem.best([Some(trivial::best(problem)), plug_in::fit(problem), hybrid::fit(problem)])?)
+    polynomial::challenge(
+        problem,
+        problem.best([Some(trivial::best(problem)), plug_in::fit(problem), hybrid::fit(problem)])?,
+    )
 }

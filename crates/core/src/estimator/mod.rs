@@ -144,7 +144,8 @@ impl Estimator {
 
     /// The estimator that leads for a target: `minimax`, or `mean` for `ate`.
     pub fn leading(target: Target, objective: Objective) -> Self {
-        let (family, objective) = if target == Target::Ate { (&trivial::MEAN, None) } else { (&minimax::FAMILY, Some(objective)) };
+        let (family, objective) =
+            if target == Target::Ate { (&trivial::MEAN, None) } else { (&minimax::FAMILY, Some(objective)) };
         Self::of(family, Options { objective, ..Options::default() })
     }
 
@@ -163,7 +164,8 @@ impl Estimator {
 
     /// Checks the options that do not depend on the design.
     pub fn new(name: &str, options: Options) -> Result<Self> {
-        let unknown = || format!("`{name}` is not an estimator; they are {}", Self::names().collect::<Vec<_>>().join(", "));
+        let unknown =
+            || format!("`{name}` is not an estimator; they are {}", Self::names().collect::<Vec<_>>().join(", "));
         let family = *FAMILIES.iter().find(|family| family.name == name).ok_or_else(|| Error(unknown()))?;
         let numbers = [
             ("radius", options.radius, 1e-3..=1e3),
@@ -172,8 +174,11 @@ impl Estimator {
             ("baseline-share", options.baseline_share, 0.0..=1.0),
             ("pilot-share", options.pilot_share, 0.0..=1.0),
         ];
-        let others =
-            [("degree", options.degree.is_some()), ("objective", options.objective.is_some()), ("path", options.table.is_some())];
+        let others = [
+            ("degree", options.degree.is_some()),
+            ("objective", options.objective.is_some()),
+            ("path", options.table.is_some()),
+        ];
         for (key, given) in numbers.iter().map(|(key, value, _)| (*key, value.is_some())).chain(others) {
             let takes = [family.takes, &["interval"]].concat().join(", ");
             require!(!given || family.takes.contains(&key), "`{name}` has no `{key}`; it takes {takes}");
@@ -185,6 +190,11 @@ impl Estimator {
         options.degree.map_or(Ok(()), |degree| check_degree(degree, 2))?;
         require!(options.table.is_some() || !family.takes.contains(&"path"), "`{name}` needs a `path`");
         Ok(Self::of(family, options))
+    }
+
+    /// The same estimator with another interval.
+    pub fn with_interval(self, interval: Interval) -> Self {
+        Self { options: Options { interval: Some(interval), ..self.options }, ..self }
     }
 
     /// The name that users type.
@@ -200,7 +210,12 @@ impl Estimator {
     /// Whether fitting searches over more than the baseline block, which takes some tens of milliseconds.
     pub fn searches(&self) -> bool {
         let Options { degree, radius, threshold, kappa, .. } = self.options;
-        let left_out = [("degree", degree.is_none()), ("radius", radius.is_none()), ("threshold", threshold.is_none()), ("kappa", kappa.is_none())];
+        let left_out = [
+            ("degree", degree.is_none()),
+            ("radius", radius.is_none()),
+            ("threshold", threshold.is_none()),
+            ("kappa", kappa.is_none()),
+        ];
         [minimax::FAMILY.name, calibrated::FAMILY.name].contains(&self.name)
             || left_out.iter().any(|(key, missing)| *missing && self.family.takes.contains(key))
     }
@@ -209,7 +224,11 @@ impl Estimator {
     pub fn likely_vector_blocks(&self, design: &Design) -> u32 {
         let falls_back = [minimax::FAMILY.name, calibrated::FAMILY.name].contains(&self.name) && design.sigma() > 4.0;
         let trivial = [trivial::BASELINE_ONLY.name, trivial::NO_DATA.name, trivial::MEAN.name].contains(&self.name);
-        if falls_back || trivial { 0 } else { 1 + u32::from(self.family.pilot != Pilot::None || self.name == calibrated::FAMILY.name) }
+        if falls_back || trivial {
+            0
+        } else {
+            1 + u32::from(self.family.pilot != Pilot::None || self.name == calibrated::FAMILY.name)
+        }
     }
 
     /// Checks, without fitting, that the estimator exists for a design and its shares leave room.

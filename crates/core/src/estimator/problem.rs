@@ -53,12 +53,14 @@ impl<'a> Problem<'a> {
         require!(reported.is_none() || options.baseline_share.is_none(), "the reports settle `baseline-share`");
         require!(reported.is_none_or(|baseline| baseline <= n), "the baseline block is larger than n = {n}");
 
-        let [baseline, pilot] = [options.baseline_share, options.pilot_share].map(|share| share.map(|share| people(share, n)));
+        let [baseline, pilot] =
+            [options.baseline_share, options.pilot_share].map(|share| share.map(|share| people(share, n)));
         for (key, people) in [("baseline", baseline), ("pilot", pilot)] {
             require!(people != Some(0), "{key}-share leaves the {key} block empty at n = {n}");
         }
         if baseline.is_some() || pilot.is_some() {
-            let others = baseline.or(reported).unwrap_or(u64::from(has_baseline)) + pilot.unwrap_or(u64::from(family.pilot != Pilot::None));
+            let others = baseline.or(reported).unwrap_or(u64::from(has_baseline))
+                + pilot.unwrap_or(u64::from(family.pilot != Pilot::None));
             let left = n.saturating_sub(others);
             require!(left > 0, "the shares leave the evaluation block empty at n = {n}");
             let degree = options.degree.unwrap_or(if family.takes.contains(&"degree") { 2 } else { 0 });
@@ -104,9 +106,12 @@ impl<'a> Problem<'a> {
         let interval = self.options.interval.filter(|interval| *interval == Interval::BiasAware);
         match self.objective() {
             Objective::Mse => curve.worst_mse().0,
-            Objective::Length => {
-                crate::numeric::square(interval.unwrap_or(Interval::Certified).radius(self.design, blocks, rule, &mut curve))
-            }
+            Objective::Length => crate::numeric::square(interval.unwrap_or(Interval::Certified).radius(
+                self.design,
+                blocks,
+                rule,
+                &mut curve,
+            )),
         }
     }
 

@@ -46,7 +46,8 @@ impl<F: Fn(Blocks, &[f64]) -> Rule> Search<'_, F> {
     /// The best baseline block for these constants, to within `tolerance` in its log odds.
     /// Nothing if `n` is too small.
     pub(super) fn start(&self, constants: &[f64], tolerance: f64) -> Option<Setting> {
-        let place = |odds: f64| [odds, -0.5].into_iter().chain(constants.iter().map(|value| libm::log(*value))).collect();
+        let place =
+            |odds: f64| [odds, -0.5].into_iter().chain(constants.iter().map(|value| libm::log(*value))).collect();
         if self.problem.baseline.is_some() {
             return self.at(place(0.0));
         }

@@ -51,7 +51,9 @@ impl LowerBound {
         if design.model().target != Target::Ate {
             // Symmetric priors also match the odd order `K + 1`, so `k = K + 2`.
             let orders = ln_distances(design).skip(2).step_by(2);
-            bounds.extend(MatchedPriors::table().iter().zip(orders).map(|(priors, ln)| Self::matching(design, priors, ln)));
+            bounds.extend(
+                MatchedPriors::table().iter().zip(orders).map(|(priors, ln)| Self::matching(design, priors, ln)),
+            );
         }
         if design.model().target != Target::PairedTv {
             bounds.push(Self::two_point(design));
@@ -106,7 +108,8 @@ impl LowerBound {
         design.rate()?;
         let (d, log) = (design.d() as f64, log_factor(design.d() as f64));
         let z = d * d * log / design.t();
-        let (alpha, half_degree) = if z <= 1.0 { (z.sqrt() / 100.0, 16.0 * log) } else { (0.01, 16.0 * log / libm::log(E + z)) };
+        let (alpha, half_degree) =
+            if z <= 1.0 { (z.sqrt() / 100.0, 16.0 * log) } else { (0.01, 16.0 * log / libm::log(E + z)) };
         let priors = MatchedPriors::of_degree(2 * half_degree.ceil() as u32);
         let order = priors.degree() + 1;
         let omega = libm::exp(ln_distances(design).nth(order as usize)? + f64::from(order) * libm::log(alpha)).min(1.0);

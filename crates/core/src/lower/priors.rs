@@ -54,7 +54,8 @@ impl MatchedPriors {
 
     fn on(points: Vec<f64>) -> Self {
         // The factor 4 keeps long products near 1.
-        let distances = |x: f64| points.iter().filter(move |&&other| other != x).map(move |y| 4.0 * (x - y).abs() * (x + y));
+        let distances =
+            |x: f64| points.iter().filter(move |&&other| other != x).map(move |y| 4.0 * (x - y).abs() * (x + y));
         let weights: Vec<f64> = points.iter().map(|&x| 1.0 / distances(x).product::<f64>()).collect();
         let half = weights.iter().sum::<f64>() / 2.0;
         Self { masses: weights.iter().map(|weight| weight / half).collect(), points }

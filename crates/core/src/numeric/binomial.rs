@@ -37,7 +37,9 @@ pub(crate) fn ln_mass(k: f64, n: f64, mean: f64) -> f64 {
         return n * libm::log(mean / n);
     }
     let excess = k - mean;
-    stirling_error(n) - stirling_error(k) - stirling_error(n - k)
+    stirling_error(n)
+        - stirling_error(k)
+        - stirling_error(n - k)
         - deviance(k, mean, excess)
         - deviance(n - k, n - mean, -excess)
         - 0.5 * libm::log(TAU * k * ((n - k) / n))

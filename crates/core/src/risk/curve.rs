@@ -86,7 +86,8 @@ impl<'a> Curve<'a> {
         let mse = |i: usize| self.points.get(i).map_or(0.0, Point::mse);
         let worst = self.points.iter().map(Point::mse).fold(0.0, f64::max);
         // On a plateau, where only rounding differs, the first point is the peak.
-        let is_peak = |i: usize| mse(i) > (1.0 + 1e-11) * mse(i.wrapping_sub(1)) && (1.0 + 1e-11) * mse(i) >= mse(i + 1);
+        let is_peak =
+            |i: usize| mse(i) > (1.0 + 1e-11) * mse(i.wrapping_sub(1)) && (1.0 + 1e-11) * mse(i) >= mse(i + 1);
         (worst, (0..self.points.len()).filter(|&i| mse(i) >= (1.0 - slack) * worst && is_peak(i)).collect())
     }
 

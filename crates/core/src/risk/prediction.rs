@@ -27,7 +27,8 @@ pub struct Prediction {
 impl Prediction {
     pub(crate) fn new(design: &Design, blocks: Blocks, rule: &Rule, population: &Population) -> Self {
         let (d, largest) = (design.d() as f64, population.largest_contrast());
-        let mut moments = Moments::new(design, blocks, rule, Detail::Fine, if population.is_varied() { largest } else { 0.0 });
+        let mut moments =
+            Moments::new(design, blocks, rule, Detail::Fine, if population.is_varied() { largest } else { 0.0 });
         let nodes = |moments: &Moments, step: f64| {
             let mut breaks = moments.contrasts(step, largest);
             breaks.extend((breaks[breaks.len() - 1] < largest).then_some(largest));

@@ -67,7 +67,8 @@ fn law(kind: usize, channel: &Channel, record: &Record) -> BTreeMap<u32, u128> {
 
 fn records(outcomes: &[f64]) -> Vec<Record> {
     let arms = (0..D).flat_map(|stratum| [false, true].map(|treated| (stratum, treated)));
-    arms.flat_map(|(stratum, treated)| outcomes.iter().map(move |&outcome| Record { stratum, treated, outcome })).collect()
+    arms.flat_map(|(stratum, treated)| outcomes.iter().map(move |&outcome| Record { stratum, treated, outcome }))
+        .collect()
 }
 
 #[test]
@@ -115,7 +116,8 @@ fn both_vector_messages_give_each_pair_of_columns_the_same_law() {
         assert_eq!(pairs(1), pairs(2));
         let own = record.stratum as usize;
         let signed = pairs(2).into_iter().filter(|((i, j, ..), _)| *i == own || *j == own);
-        let mean: f64 = signed.map(|((i, _, a, b), count)| f64::from(if i == own { a } else { b }) * count as f64).sum();
+        let mean: f64 =
+            signed.map(|((i, _, a, b), count)| f64::from(if i == own { a } else { b }) * count as f64).sum();
         let weight = if record.treated { 1.0 } else { -0.3 / 0.7 };
         crate::assert_close(mean / 2f64.powi(73), 0.75f64.tanh() * weight * (2.0 * record.outcome - 1.0), 1e-12);
     }
@@ -125,10 +127,12 @@ fn both_vector_messages_give_each_pair_of_columns_the_same_law() {
 /// The Clopper–Pearson bounds of all audits together err with probability below 10⁻³.
 fn leaks(mut send: impl FnMut(&Record) -> u32) -> bool {
     const SAMPLES: u64 = 200_000;
-    let count = |record: &Record| (0..SAMPLES).fold([0; 8], |mut counts, _| {
-        counts[send(record) as usize] += 1;
-        counts
-    });
+    let count = |record: &Record| {
+        (0..SAMPLES).fold([0; 8], |mut counts, _| {
+            counts[send(record) as usize] += 1;
+            counts
+        })
+    };
     let counts: Vec<[u64; 8]> = records(&[0.0, 1.0]).iter().map(count).collect();
     (0..8).any(|message| {
         let seen = || counts.iter().map(|counts| counts[message]);

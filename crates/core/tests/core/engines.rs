@@ -70,7 +70,8 @@ fn joint_law_equals_enumeration_and_independent_columns_do_not() {
 fn predictions_bracket_the_enumerated_risk() {
     let design = any_bounds(8, 2, 3.0, 0.5);
     let share = Options { baseline_share: Some(0.125), ..Options::default() };
-    let hybrid = Options { degree: Some(2), radius: Some(2.0), threshold: Some(1.0), pilot_share: Some(0.4), ..share.clone() };
+    let hybrid =
+        Options { degree: Some(2), radius: Some(2.0), threshold: Some(1.0), pilot_share: Some(0.4), ..share.clone() };
     for (name, options) in [("plug-in", &share), ("cross-fit", &share), ("softmax", &share), ("hybrid", &hybrid)] {
         for rows in [[(1.0, 0.3, 0.3), (2.0, 0.9, 0.9)], [(1.0, 0.9, 0.1), (3.0, 0.2, 0.7)]] {
             let procedure = fit(name, options.clone(), &design);
@@ -81,7 +82,8 @@ fn predictions_bracket_the_enumerated_risk() {
             for (pilot, first) in enumerate(blocks.pilot, &population.contrasts(), delta) {
                 for (evaluation, second) in enumerate(blocks.evaluation, &population.contrasts(), delta) {
                     for baseline in [-1.0, 1.0] {
-                        let chance = first * second * (1.0 + baseline * delta * (2.0 * population.baseline() - 1.0)) / 2.0;
+                        let chance =
+                            first * second * (1.0 + baseline * delta * (2.0 * population.baseline() - 1.0)) / 2.0;
                         let sums = ColumnSums { baseline, pilot: floats(&pilot), evaluation: floats(&evaluation) };
                         let error = procedure.raw_estimate(&sums).unwrap() - truth;
                         (0..5).for_each(|power| moments[power] += chance * error.powi(power as i32));
@@ -104,7 +106,8 @@ fn predictions_bracket_the_enumerated_risk() {
 fn same_law(mut a: Vec<f64>, mut b: Vec<f64>) -> bool {
     a.sort_by(f64::total_cmp);
     b.sort_by(f64::total_cmp);
-    let below = |sample: &[f64], x: f64| sample.partition_point(|value| *value <= x + 1e-12) as f64 / sample.len() as f64;
+    let below =
+        |sample: &[f64], x: f64| sample.partition_point(|value| *value <= x + 1e-12) as f64 / sample.len() as f64;
     let distance = a.iter().chain(&b).map(|&x| (below(&a, x) - below(&b, x)).abs()).fold(0.0, f64::max);
     distance < ((2.0 / ALARM).ln() / 2.0 * (1.0 / a.len() as f64 + 1.0 / b.len() as f64)).sqrt()
 }
@@ -122,7 +125,9 @@ fn counts_and_participants_give_estimates_of_one_law() {
     for (name, design, pattern) in cases {
         let procedure = tuned(name, &design);
         let draw = |pattern: &Pattern, engine, replicates| {
-            Simulation::new(&procedure, &pattern.population(&procedure).unwrap(), engine, 2).unwrap().raw_estimates(0..replicates)
+            Simulation::new(&procedure, &pattern.population(&procedure).unwrap(), engine, 2)
+                .unwrap()
+                .raw_estimates(0..replicates)
         };
         let people = draw(&pattern, Engine::Participants, 6000);
         assert!(same_law(draw(&pattern, Engine::Counts, 60_000), people.clone()), "{name}");
@@ -133,9 +138,11 @@ fn counts_and_participants_give_estimates_of_one_law() {
 #[test]
 fn every_column_of_a_many_part_replicate_has_its_own_mean() {
     let d = (1 << 21) + 4097;
-    let procedure = fit("plug-in", Options { baseline_share: Some(0.01), ..Options::default() }, &design(1 << 53, d, 1.0));
+    let procedure =
+        fit("plug-in", Options { baseline_share: Some(0.01), ..Options::default() }, &design(1 << 53, d, 1.0));
     let sigma = procedure.design().noise(procedure.blocks().evaluation);
-    let layouts = [Layout::Ramp(Size::Theta(0.5)), Layout::Sparse(Size::Theta(0.4), 0.6), Layout::Alternating(Size::Theta(0.3))];
+    let layouts =
+        [Layout::Ramp(Size::Theta(0.5)), Layout::Sparse(Size::Theta(0.4), 0.6), Layout::Alternating(Size::Theta(0.3))];
     for layout in layouts {
         let population = pattern(layout).population(&procedure).unwrap();
         let simulation = Simulation::new(&procedure, &population, Engine::Counts, 3).unwrap();

@@ -23,9 +23,15 @@ fn digest() -> u64 {
             let procedure = crate::fit(name, Options { table, objective, interval, ..Options::default() }, &design);
             add(&[procedure.worst_mse(), procedure.radius(), procedure.least_favourable()]);
             let size = Size::Sigmas(2.0);
-            for layout in [Layout::Ties, Layout::Ramp(size), Layout::Sparse(size, 0.3), Layout::MomentMatched(size, Side::High, 6)] {
+            for layout in [
+                Layout::Ties,
+                Layout::Ramp(size),
+                Layout::Sparse(size, 0.3),
+                Layout::MomentMatched(size, Side::High, 6),
+            ] {
                 let population = pattern(layout).population(&procedure).unwrap();
-                let Prediction { bias, mse, least_mse, squared_error_sd, tail } = procedure.predict(&population).unwrap();
+                let Prediction { bias, mse, least_mse, squared_error_sd, tail } =
+                    procedure.predict(&population).unwrap();
                 add(&[bias, mse, least_mse, squared_error_sd, tail]);
                 for engine in [Engine::Counts, Engine::Participants].into_iter().take(if n < 10_000 { 2 } else { 1 }) {
                     add(&Simulation::new(&procedure, &population, engine, 5).unwrap().raw_estimates(3..20));

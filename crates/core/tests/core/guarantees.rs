@@ -9,7 +9,13 @@ use welfare_core::*;
 use crate::{assert_close, constant, design, fit, pattern, tuned};
 
 fn seeded(cases: u32) -> ProptestConfig {
-    ProptestConfig { cases, rng_seed: RngSeed::Fixed(1), failure_persistence: None, max_shrink_iters: 0, ..Default::default() }
+    ProptestConfig {
+        cases,
+        rng_seed: RngSeed::Fixed(1),
+        failure_persistence: None,
+        max_shrink_iters: 0,
+        ..Default::default()
+    }
 }
 
 /// Cells over the whole range of `d` and `ε`, most of them with `t` near `d²`, and some with a tiny `n`.
@@ -19,12 +25,14 @@ fn designs() -> impl Strategy<Value = Design> {
         1 => Just((Target::PairedTv, Bounds::Paper, 0.5)),
         1 => (0.05..0.95).prop_map(|chance| (Target::Welfare, Bounds::Any, chance)),
     ];
-    (0.0..1.0f64, -3.0..2.3f64, -9.0..14.0f64, 0..8u64, models, 0.5..0.99).prop_map(|(size, ln_epsilon, excess, tiny, model, level)| {
-        let (d, epsilon) = (2f64.powf(1.0 + 29.0 * size * size), ln_epsilon.exp());
-        let n = (d * d / (epsilon * epsilon) * excess.exp()).clamp(2.0, 9e15) as u64;
-        let model = Model { target: model.0, bounds: model.1, treatment_probability: model.2, level };
-        Design::new(if tiny == 0 { 2 + n % 40 } else { n }, d as u64, epsilon, model).unwrap()
-    })
+    (0.0..1.0f64, -3.0..2.3f64, -9.0..14.0f64, 0..8u64, models, 0.5..0.99).prop_map(
+        |(size, ln_epsilon, excess, tiny, model, level)| {
+            let (d, epsilon) = (2f64.powf(1.0 + 29.0 * size * size), ln_epsilon.exp());
+            let n = (d * d / (epsilon * epsilon) * excess.exp()).clamp(2.0, 9e15) as u64;
+            let model = Model { target: model.0, bounds: model.1, treatment_probability: model.2, level };
+            Design::new(if tiny == 0 { 2 + n % 40 } else { n }, d as u64, epsilon, model).unwrap()
+        },
+    )
 }
 
 fn for_length() -> Options {
@@ -87,8 +95,10 @@ fn least_coverage(options: &Options, name: &str) -> (u64, u64, String) {
             for pattern in layouts.into_iter().map(pattern).chain(edges) {
                 let population = pattern.population(&procedure).unwrap();
                 let (truth, clipping) = (population.truth(&Model::default()), procedure.clipping());
-                let raw = Simulation::new(&procedure, &population, Engine::Counts, 4).unwrap().raw_estimates(0..REPLICATES);
-                let covered = raw.iter().map(|raw| clipping.apply(*raw)).filter(|e| e.lower <= truth && truth <= e.upper);
+                let raw =
+                    Simulation::new(&procedure, &population, Engine::Counts, 4).unwrap().raw_estimates(0..REPLICATES);
+                let covered =
+                    raw.iter().map(|raw| clipping.apply(*raw)).filter(|e| e.lower <= truth && truth <= e.upper);
                 least = least.min((covered.count() as u64, REPLICATES, format!("n = {n}, d = {d}, {pattern:?}")));
             }
         }
@@ -100,7 +110,9 @@ fn least_coverage(options: &Options, name: &str) -> (u64, u64, String) {
 #[test]
 fn certified_covers_wherever_it_is_searched_and_wald_does_not() {
     let certified = Options { interval: Some(Interval::Certified), ..Options::default() };
-    for (name, options) in [("minimax", &certified), ("minimax", &for_length()), ("calibrated", &certified), ("plug-in", &certified)] {
+    for (name, options) in
+        [("minimax", &certified), ("minimax", &for_length()), ("calibrated", &certified), ("plug-in", &certified)]
+    {
         let (covered, replicates, place) = least_coverage(options, name);
         assert!(clopper_pearson_upper(covered, replicates, 1e-7) >= 0.9, "{name}: {covered} at {place}");
     }
@@ -140,7 +152,12 @@ fn trivial_procedures_have_their_closed_forms() {
 
 #[test]
 fn a_plan_is_enough_and_half_a_percent_fewer_is_not() {
-    let cases = [(2, Precision::Rmse(0.2)), (256, Precision::Rmse(0.11)), (4096, Precision::Rmse(0.01)), (30, Precision::Length(0.1))];
+    let cases = [
+        (2, Precision::Rmse(0.2)),
+        (256, Precision::Rmse(0.11)),
+        (4096, Precision::Rmse(0.01)),
+        (30, Precision::Length(0.1)),
+    ];
     for (d, precision) in cases {
         let n = precision.plan(d, 0.7, Model::default()).unwrap().design().n();
         let meets = |n| {
@@ -160,7 +177,8 @@ fn moment_matched_patterns_match_in_moments_and_differ_in_welfare() {
     let procedure = tuned("no-data", &design(2, 1 << 20, 1.0));
     let [low, high] = [Side::Low, Side::High]
         .map(|side| pattern(Layout::MomentMatched(Size::Theta(0.5), side, 8)).population(&procedure).unwrap());
-    let moment = |population: &Population, power| population.contrasts().iter().map(|tau| (2.0 * tau).powi(power)).sum::<f64>();
+    let moment =
+        |population: &Population, power| population.contrasts().iter().map(|tau| (2.0 * tau).powi(power)).sum::<f64>();
     assert!((1..10).all(|power| (moment(&low, power) - moment(&high, power)).abs() < 10.0));
     let model = Model::default();
     assert_close(high.truth(&model) - low.truth(&model), 0.5 * 0.277_517_824_675 / 8.0, 1e-4);

@@ -47,7 +47,8 @@ fn pinned_estimators() {
                 ..Options::default()
             };
             let procedure = fit(given["name"].as_str().unwrap(), options, &cell(&row));
-            let prediction = procedure.predict(&constant(number(&row, "theta")).population(&procedure).unwrap()).unwrap();
+            let prediction =
+                procedure.predict(&constant(number(&row, "theta")).population(&procedure).unwrap()).unwrap();
             assert_close(prediction.bias, number(&row, "predicted_bias"), 1e-4);
             assert_close(prediction.mse, number(&row, "predicted_mse"), 1e-4);
             assert_close(procedure.worst_mse(), number(&row, "worst_mse"), 5e-3);

@@ -73,8 +73,11 @@ impl Axis {
 
     /// The range of some values, with a margin that keeps markers off the frame.
     pub(super) fn span(&self, values: impl Iterator<Item = f64>) -> Span {
-        let places = values.chain(self.includes.iter().copied()).map(|value| self.scale.forward(value.min(self.ceiling)));
-        let (low, high) = places.filter(|place| place.is_finite()).fold((f64::MAX, f64::MIN), |(low, high), place| (low.min(place), high.max(place)));
+        let places =
+            values.chain(self.includes.iter().copied()).map(|value| self.scale.forward(value.min(self.ceiling)));
+        let (low, high) = places
+            .filter(|place| place.is_finite())
+            .fold((f64::MAX, f64::MIN), |(low, high), place| (low.min(place), high.max(place)));
         let (low, high) = if low > high { (0.0, 0.0) } else { (low, high) };
         let least = match self.scale {
             Scale::Log(_) => 0.8,
@@ -99,36 +102,56 @@ impl Span {
 
     /// Sets of ticks, from the finest to the coarsest.
     fn candidates(&self) -> Vec<Vec<(f64, String)>> {
-        let multiples = |step: f64, unit: f64| (self.low / unit / step).ceil() as i64..=(self.high / unit / step).floor() as i64;
+        let multiples =
+            |step: f64, unit: f64| (self.low / unit / step).ceil() as i64..=(self.high / unit / step).floor() as i64;
         match self.scale {
             Scale::Blank => Vec::new(),
             Scale::Linear => {
                 let power = magnitude((self.high - self.low) / 20.0);
                 let steps = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0].map(|step| step * libm::exp10(power.into()));
-                let text = |value: f64| if value == significant(value, 3) { printed(value) } else { value.to_string().replace('-', "−") };
+                let text = |value: f64| {
+                    if value == significant(value, 3) { printed(value) } else { value.to_string().replace('-', "−") }
+                };
                 let tick = |value: f64| (value, text(significant(value, 14)));
                 steps.iter().map(|step| multiples(*step, 1.0).map(|k| tick(k as f64 * step)).collect()).collect()
             }
             Scale::Log(base) => {
                 let unit = libm::log10(base);
-                let power = |exponent: i64| (libm::pow(base, exponent as f64), format!("{base}{}", superscript(exponent as i32)));
-                let powers = [1, 2, 3, 4, 5, 10, 20, 50, 100].map(|step| multiples(step as f64, unit).map(|k| power(k * step)).collect());
+                let power = |exponent: i64| {
+                    (libm::pow(base, exponent as f64), format!("{base}{}", superscript(exponent as i32)))
+                };
+                let powers = [1, 2, 3, 4, 5, 10, 20, 50, 100]
+                    .map(|step| multiples(step as f64, unit).map(|k| power(k * step)).collect());
                 // A short range has too few powers of ten, and gets ticks between them.
                 let decades = self.low.floor() as i32..=self.high.ceil() as i32;
                 let between = |digits: &[f64]| {
-                    let values = decades.clone().flat_map(|decade| digits.iter().map(move |digit| digit * libm::exp10(decade.into())));
-                    values.filter(|value| (0.0..=1.0).contains(&self.place(*value))).map(|value| (value, printed(value))).collect()
+                    let values = decades
+                        .clone()
+                        .flat_map(|decade| digits.iter().map(move |digit| digit * libm::exp10(decade.into())));
+                    values
+                        .filter(|value| (0.0..=1.0).contains(&self.place(*value)))
+                        .map(|value| (value, printed(value)))
+                        .collect()
                 };
                 let is_short = base == 10.0 && self.high - self.low < 2.5;
-                [between(&[1.0, 2.0, 5.0]), between(&[1.0, 3.0])].into_iter().filter(|_| is_short).chain(powers).collect()
+                [between(&[1.0, 2.0, 5.0]), between(&[1.0, 3.0])]
+                    .into_iter()
+                    .filter(|_| is_short)
+                    .chain(powers)
+                    .collect()
             }
         }
     }
 
     /// The finest ticks, as places and labels, whose labels each have the `room` that they need.
     pub(super) fn ticks(&self, room: impl Fn(&str) -> f64) -> Vec<(f64, String)> {
-        let placed = self.candidates().into_iter().map(|ticks| ticks.into_iter().map(|(value, text)| (self.place(value), text)).collect::<Vec<_>>());
-        let fits = |ticks: &Vec<(f64, String)>| ticks.windows(2).all(|pair| pair[1].0 - pair[0].0 >= room(&pair[0].1).midpoint(room(&pair[1].1)));
+        let placed = self
+            .candidates()
+            .into_iter()
+            .map(|ticks| ticks.into_iter().map(|(value, text)| (self.place(value), text)).collect::<Vec<_>>());
+        let fits = |ticks: &Vec<(f64, String)>| {
+            ticks.windows(2).all(|pair| pair[1].0 - pair[0].0 >= room(&pair[0].1).midpoint(room(&pair[1].1)))
+        };
         placed.into_iter().find(fits).unwrap_or_default()
     }
 }

@@ -87,12 +87,18 @@ impl Canvas<'_> {
             Fill::Hollow => None,
         };
         let edge = (style.fill != Fill::Solid || marker == super::Marker::Bar).then_some(edge);
-        let corners: Vec<_> = marker.corners().into_iter().map(|(dx, dy)| pixel((x + radius * dx, y + radius * dy))).collect();
+        let corners: Vec<_> =
+            marker.corners().into_iter().map(|(dx, dy)| pixel((x + radius * dx, y + radius * dy))).collect();
         if corners.is_empty() {
-            return inside.into_iter().chain(edge).try_for_each(|style| drawn(self.0.draw(&Circle::new(pixel((x, y)), radius as i32, style))));
+            return inside
+                .into_iter()
+                .chain(edge)
+                .try_for_each(|style| drawn(self.0.draw(&Circle::new(pixel((x, y)), radius as i32, style))));
         }
         inside.map_or(Ok(()), |style| drawn(self.0.draw(&Polygon::new(&corners[..], style))))?;
-        edge.map_or(Ok(()), |style| drawn(self.0.draw(&PathElement::new([&corners[..], &corners[..2]].concat(), style))))
+        edge.map_or(Ok(()), |style| {
+            drawn(self.0.draw(&PathElement::new([&corners[..], &corners[..2]].concat(), style)))
+        })
     }
 
     /// Text whose middle line passes through a place.

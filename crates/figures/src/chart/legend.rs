@@ -46,7 +46,9 @@ impl Legend {
                     canvas.rectangle(corners, GREY.stroke_width(3))?;
                 }
             }
-            (0..).zip(lines).try_for_each(|(line, text)| canvas.text(text, (x + INDENT, y + LEADING * f64::from(line)), HPos::Left))?;
+            (0..).zip(lines).try_for_each(|(line, text)| {
+                canvas.text(text, (x + INDENT, y + LEADING * f64::from(line)), HPos::Left)
+            })?;
         }
         Ok(())
     }

@@ -36,7 +36,9 @@ fn clip(from: Place, to: Place) -> Option<[Place; 2]> {
             (enter, leave) = (enter.max(a.min(b)), leave.min(a.max(b)));
         }
     }
-    let at = |share: f64| if share == 1.0 { to } else { (from.0 + share * (to.0 - from.0), from.1 + share * (to.1 - from.1)) };
+    let at = |share: f64| {
+        if share == 1.0 { to } else { (from.0 + share * (to.0 - from.0), from.1 + share * (to.1 - from.1)) }
+    };
     (enter <= leave).then(|| [at(enter), at(leave)])
 }
 
@@ -64,11 +66,17 @@ impl Frame {
         for point in points.iter().filter(|_| style.marker.is_some()) {
             let (x, y) = (self.x.place(point.x), self.y.place(point.y));
             let place = self.at((x, y.max(0.035)));
-            if !(0.0..=1.0).contains(&x) || y > 0.98 || !taken.insert(((place.0 / grain) as i32, (place.1 / grain) as i32)) {
+            if !(0.0..=1.0).contains(&x)
+                || y > 0.98
+                || !taken.insert(((place.0 / grain) as i32, (place.1 / grain) as i32))
+            {
                 continue;
             }
             if y == f64::NEG_INFINITY {
-                canvas.marker((place.0, self.at((x, 0.0)).1 + 8.0), &Style { size: 0.7, ..Style::marker(super::BLACK, ZERO) })?;
+                canvas.marker(
+                    (place.0, self.at((x, 0.0)).1 + 8.0),
+                    &Style { size: 0.7, ..Style::marker(super::BLACK, ZERO) },
+                )?;
             } else if let Some((low, high)) = point.bar {
                 let ends = [low, high].map(|end| self.at((x, self.y.place(end).clamp(0.0, 1.0))));
                 // A bar that is shorter than its marker would not be seen.
@@ -86,7 +94,10 @@ impl Frame {
             match layer {
                 Layer::Shade(level, from, to) => {
                     let [from, to] = [from, to].map(|x| self.x.place(*x).clamp(0.0, 1.0));
-                    canvas.rectangle([self.at((from, 1.0)), self.at((to, 0.0))], RGBColor(*level, *level, *level).filled())?;
+                    canvas.rectangle(
+                        [self.at((from, 1.0)), self.at((to, 0.0))],
+                        RGBColor(*level, *level, *level).filled(),
+                    )?;
                 }
                 Layer::Curve(style, function) => {
                     let along = (0..=400).map(|step| self.x.value(f64::from(step) / 400.0));

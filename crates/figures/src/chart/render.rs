@@ -19,7 +19,9 @@ const TICK: f64 = 26.0;
 const UNDER: f64 = TICK + 2.0 * LEADING + 40.0;
 
 fn y_values(panel: &Panel) -> impl Iterator<Item = f64> {
-    panel.points().flat_map(|point| [point.y, point.bar.map_or(point.y, |bar| bar.1), point.bar.map_or(point.y, |bar| bar.0.max(point.y / 3.0))])
+    panel.points().flat_map(|point| {
+        [point.y, point.bar.map_or(point.y, |bar| bar.1), point.bar.map_or(point.y, |bar| bar.0.max(point.y / 3.0))]
+    })
 }
 
 fn y_ticks(span: &Span, height: f64) -> Vec<(f64, String)> {
@@ -49,17 +51,28 @@ fn draw_axes(canvas: &Canvas, panel: &Panel, frame: &Frame, left: f64) -> Result
 /// The SVG of a chart under a heading, which may be empty. Its root has a size in points.
 pub(crate) fn render(mut chart: Chart, heading: &str) -> Result<String> {
     if chart.panels.iter().any(|panel| panel.points().any(|point| panel.y.lacks(point.y))) {
-        chart.note("exactly 0, drawn on the axis".into(), Sample::Style(Style { size: 0.7, ..Style::marker(BLACK, ZERO) }));
+        chart.note(
+            "exactly 0, drawn on the axis".into(),
+            Sample::Style(Style { size: 0.7, ..Style::marker(BLACK, ZERO) }),
+        );
     }
     let panels = &chart.panels;
     let columns = if panels.len() == 4 { 2 } else { panels.len().clamp(1, 3) };
     let (page, height) = [(COLUMN, 1900.0), (PAGE, 1600.0), (PAGE, 1350.0)][columns - 1];
     let own_span = |panel: &Panel| panel.y.span(y_values(panel));
-    let spans: Vec<_> = panels.iter().map(|panel| if chart.shares_y { panel.y.span(panels.iter().flat_map(y_values)) } else { own_span(panel) }).collect();
+    let spans: Vec<_> = panels
+        .iter()
+        .map(|panel| if chart.shares_y { panel.y.span(panels.iter().flat_map(y_values)) } else { own_span(panel) })
+        .collect();
     let widest = |span: &Span| y_ticks(span, height).iter().map(|tick| width(&tick.1)).fold(0.0, f64::max);
     let cell = (page - MARGIN) / columns as f64;
-    let left = |column: usize| spans.iter().skip(column).step_by(columns).map(widest).fold(0.0, f64::max) + LEADING + TICK + 24.0;
-    let titles: Vec<_> = (0..).zip(panels).map(|(number, panel)| wrap(&panel.title, cell - 2.0 * MARGIN - left(number % columns))).collect();
+    let left = |column: usize| {
+        spans.iter().skip(column).step_by(columns).map(widest).fold(0.0, f64::max) + LEADING + TICK + 24.0
+    };
+    let titles: Vec<_> = (0..)
+        .zip(panels)
+        .map(|(number, panel)| wrap(&panel.title, cell - 2.0 * MARGIN - left(number % columns)))
+        .collect();
     let above = LEADING * titles.iter().map(Vec::len).max().unwrap_or(0) as f64 + 20.0;
     let (heading, legend) = (wrap(heading, page - 2.0 * MARGIN), Legend::new(&chart.legend, page - 2.0 * MARGIN));
     let (top, row_height) = (MARGIN + LEADING * heading.len() as f64, above + height + UNDER);
@@ -70,7 +83,9 @@ pub(crate) fn render(mut chart: Chart, heading: &str) -> Result<String> {
     {
         let canvas = Canvas(SVGBackend::with_string(&mut svg, size).into_drawing_area());
         drawn(canvas.0.fill(&WHITE))?;
-        (0..).zip(&heading).try_for_each(|(line, text)| canvas.text(text, (page / 2.0, MARGIN + LEADING * (f64::from(line) + 0.5)), HPos::Center))?;
+        (0..).zip(&heading).try_for_each(|(line, text)| {
+            canvas.text(text, (page / 2.0, MARGIN + LEADING * (f64::from(line) + 0.5)), HPos::Center)
+        })?;
         for (number, (panel, title)) in panels.iter().zip(&titles).enumerate() {
             let (column, row) = (number % columns, number / columns);
             let frame = Frame {
@@ -82,11 +97,19 @@ pub(crate) fn render(mut chart: Chart, heading: &str) -> Result<String> {
             frame.draw(&canvas, panel)?;
             draw_axes(&canvas, panel, &frame, left(column))?;
             let (x, y) = frame.at((0.5, 1.0));
-            (0..).zip(title.iter().rev()).try_for_each(|(line, text)| canvas.text(text, (x, y - 10.0 - LEADING * (f64::from(line) + 0.5)), HPos::Center))?;
+            (0..).zip(title.iter().rev()).try_for_each(|(line, text)| {
+                canvas.text(text, (x, y - 10.0 - LEADING * (f64::from(line) + 0.5)), HPos::Center)
+            })?;
         }
         legend.draw(&canvas, (MARGIN, bottom))?;
         drawn(canvas.0.present())?;
     }
-    let points = format!("<svg stroke-linejoin=\"round\" width=\"{}pt\" height=\"{}pt\"", f64::from(size.0) / 10.0, f64::from(size.1) / 10.0);
-    Ok(svg.replacen(&format!("<svg width=\"{}\" height=\"{}\"", size.0, size.1), &points, 1).replace(" opacity=\"1\"", ""))
+    let points = format!(
+        "<svg stroke-linejoin=\"round\" width=\"{}pt\" height=\"{}pt\"",
+        f64::from(size.0) / 10.0,
+        f64::from(size.1) / 10.0
+    );
+    Ok(svg
+        .replacen(&format!("<svg width=\"{}\" height=\"{}\"", size.0, size.1), &points, 1)
+        .replace(" opacity=\"1\"", ""))
 }

@@ -75,7 +75,9 @@ impl Marker {
     pub(crate) fn corners(self) -> Vec<(f64, f64)> {
         let ring = |count: u8, turn: u8, radius: &dyn Fn(u8) -> f64| {
             let angle = |corner| TAU * (f64::from(corner) / f64::from(count) + f64::from(turn) / 8.0);
-            (0..count).map(|corner| (radius(corner) * libm::sin(angle(corner)), -radius(corner) * libm::cos(angle(corner)))).collect()
+            (0..count)
+                .map(|corner| (radius(corner) * libm::sin(angle(corner)), -radius(corner) * libm::cos(angle(corner))))
+                .collect()
         };
         match self {
             Self::Circle => Vec::new(),
@@ -108,11 +110,17 @@ pub(crate) struct Styles(HashMap<String, Style>);
 impl Styles {
     pub(crate) fn new<'a>(labels: impl Iterator<Item = &'a str> + Clone) -> Self {
         let mut styles = HashMap::new();
-        let (taken, free): (Vec<_>, Vec<_>) = NAMED.into_iter().partition(|named| labels.clone().any(|label| label == named.0));
-        styles.extend(taken.into_iter().map(|(name, colour, marker)| (name.to_string(), Style::marker(colour, marker))));
+        let (taken, free): (Vec<_>, Vec<_>) =
+            NAMED.into_iter().partition(|named| labels.clone().any(|label| label == named.0));
+        styles
+            .extend(taken.into_iter().map(|(name, colour, marker)| (name.to_string(), Style::marker(colour, marker))));
         // The styles of the four leading estimators are lent last. After those, markers change colour.
-        let spare = free.iter().filter(|one| !NAMED[..4].contains(one)).chain(free.iter().filter(|one| NAMED[..4].contains(one)));
-        let mixed = (0..).map(|number| Style::marker(NAMED[(number + 1 + number / 12 % 11) % 12].1, NAMED[number % 12].2));
+        let spare = free
+            .iter()
+            .filter(|one| !NAMED[..4].contains(one))
+            .chain(free.iter().filter(|one| NAMED[..4].contains(one)));
+        let mixed =
+            (0..).map(|number| Style::marker(NAMED[(number + 1 + number / 12 % 11) % 12].1, NAMED[number % 12].2));
         let mut spare = spare.map(|(_, colour, marker)| Style::marker(*colour, *marker)).chain(mixed);
         for label in labels {
             if !styles.contains_key(label) {

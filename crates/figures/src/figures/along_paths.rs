@@ -13,7 +13,10 @@ fn dense_rows<'a>(group: &Group<'a>) -> Option<(Risks<'a>, String)> {
     let dense: Rows = group.rows.iter().copied().filter(|row| row.regime == Some(Regime::Dense)).collect();
     let all = Risks::of(&dense).filter(|risks| distinct(&risks.rows, |row| row.d).len() > 1)?;
     match paths::dense(&all.rows).first() {
-        Some(path) => Some((Risks::of(&path.rows)?, format!("t = {}·d²L, ε = {}", printed(path.constant), printed(path.rows[0].epsilon)))),
+        Some(path) => Some((
+            Risks::of(&path.rows)?,
+            format!("t = {}·d²L, ε = {}", printed(path.constant), printed(path.rows[0].epsilon)),
+        )),
         None => Some((all, String::new())),
     }
 }
@@ -29,29 +32,43 @@ pub(super) fn log_gain_panel(group: &Group, chart: &mut Chart) -> Option<String>
 pub(super) fn log_gain(group: &Group) -> Option<Chart> {
     let mut chart = Chart::default();
     let points = log_gain_panel(group, &mut chart)?;
-    chart.caption = format!("The factor L in the dense regime. A plug-in's risk/ρ grows in proportion to L; that of an estimator which attains the rate does not grow. {points}");
+    chart.caption = format!(
+        "The factor L in the dense regime. A plug-in's risk/ρ grows in proportion to L; that of an estimator which attains the rate does not grow. {points}"
+    );
     Some(chart)
 }
 
 pub(super) fn kink_cost(group: &Group) -> Option<Chart> {
     let smooth_model = Model { target: Target::Ate, ..group.model };
     let smooth: Rows = group.pool.rows().filter(|row| row.model() == smooth_model && row.family == "mean").collect();
-    let ((risks, title), smooth) = (dense_rows(group).filter(|_| group.model.target == Target::Welfare)?, Risks::of(&smooth)?);
+    let ((risks, title), smooth) =
+        (dense_rows(group).filter(|_| group.model.target == Target::Welfare)?, Risks::of(&smooth)?);
     let designs = distinct(&risks.rows, |row| (row.n, row.d, row.epsilon.to_bits()));
-    let matching: Rows = smooth.rows.iter().copied().filter(|row| designs.contains(&(row.n, row.d, row.epsilon.to_bits()))).collect();
+    let matching: Rows =
+        smooth.rows.iter().copied().filter(|row| designs.contains(&(row.n, row.d, row.epsilon.to_bits()))).collect();
     let smooth = Risks::of(&matching).unwrap_or(smooth);
     (smooth.name() == risks.name()).then_some(())?;
-    let (mut chart, mut panel) = (Chart::default(), Panel::new(&title, Axis::strata(), Axis::log(&format!("t × {}", risks.name()))));
+    let (mut chart, mut panel) =
+        (Chart::default(), Panel::new(&title, Axis::strata(), Axis::log(&format!("t × {}", risks.name()))));
     risks.plot(group, &mut chart, &mut panel, !title.is_empty(), |row| (row.d as f64, 1.0 / row.t));
     let style = chart.key("mean, for the average effect", group.pool.style(&smooth.rows[0].estimator));
     panel.series(style, smooth.rows.iter().map(|row| smooth.point(row, row.d as f64, 1.0 / row.t)));
     chart.panels.push(panel);
-    chart.caption = format!("What the kink costs. The average treatment effect has no kink, and its risk is of order 1/t at every d. That of the welfare is of order 1/t only while d is bounded. {}", risks.explain());
+    chart.caption = format!(
+        "What the kink costs. The average treatment effect has no kink, and its risk is of order 1/t at every d. That of the welfare is of order 1/t only while d is bounded. {}",
+        risks.explain()
+    );
     Some(chart)
 }
 
 /// A panel for each of the longest paths, by rising constant, with a guide that depends on `d`.
-fn path_panels(group: &Group, find: for<'a> fn(&[&'a welfare_sweep::SummaryRow]) -> Vec<Path<'a>>, most: usize, title: fn(f64) -> String, (name, guide): (&str, fn(f64, f64) -> f64)) -> Option<Chart> {
+fn path_panels(
+    group: &Group,
+    find: for<'a> fn(&[&'a welfare_sweep::SummaryRow]) -> Vec<Path<'a>>,
+    most: usize,
+    title: fn(f64) -> String,
+    (name, guide): (&str, fn(f64, f64) -> f64),
+) -> Option<Chart> {
     let all = Risks::of(&group.rows)?;
     let mut paths: Vec<_> = find(&all.rows).into_iter().take(most).collect();
     paths.sort_by(|a, b| a.constant.total_cmp(&b.constant));
@@ -69,11 +86,35 @@ fn path_panels(group: &Group, find: for<'a> fn(&[&'a welfare_sweep::SummaryRow])
 }
 
 pub(super) fn elbow(group: &Group) -> Option<Chart> {
-    let chart = path_panels(group, paths::elbow, 3, |scale| format!("t = {}·d²", printed(scale)), ("(ln L / L)²", |_, d| elbow_rate(d)))?;
-    Some(Chart { caption: format!("The elbow. Along t ∝ d² the paper's rate falls like (ln L / L)², while a plug-in's risk does not fall. {}", chart.caption), ..chart })
+    let chart = path_panels(
+        group,
+        paths::elbow,
+        3,
+        |scale| format!("t = {}·d²", printed(scale)),
+        ("(ln L / L)²", |_, d| elbow_rate(d)),
+    )?;
+    Some(Chart {
+        caption: format!(
+            "The elbow. Along t ∝ d² the paper's rate falls like (ln L / L)², while a plug-in's risk does not fall. {}",
+            chart.caption
+        ),
+        ..chart
+    })
 }
 
 pub(super) fn consistency(group: &Group) -> Option<Chart> {
-    let chart = path_panels(group, paths::powers, 6, |power| format!("ln t / ln d = {power}"), ("ρ(t, d)", |power, d| Rate::at(libm::pow(d, power), d).rho))?;
-    Some(Chart { caption: format!("Consistency along t = dᵖ. By the paper, the risk can tend to 0 exactly when p is 2 or more. {}", chart.caption), ..chart })
+    let chart = path_panels(
+        group,
+        paths::powers,
+        6,
+        |power| format!("ln t / ln d = {power}"),
+        ("ρ(t, d)", |power, d| Rate::at(libm::pow(d, power), d).rho),
+    )?;
+    Some(Chart {
+        caption: format!(
+            "Consistency along t = dᵖ. By the paper, the risk can tend to 0 exactly when p is 2 or more. {}",
+            chart.caption
+        ),
+        ..chart
+    })
 }

@@ -24,17 +24,26 @@ fn misses(zipper: &Zipper) -> usize {
 /// The leading estimator's zipper and the one that misses most, in the largest design that has any.
 fn chosen_zippers<'a>(group: &Group<'a>) -> Vec<&'a Zipper> {
     let zippers = group.pool.results().iter().map(|results| &results.exhibits.zippers);
-    let comparable = zippers.filter(|zippers| zippers.first().is_some_and(|zipper| *zipper.design.model() == group.model));
-    let Some(zippers) = comparable.max_by_key(|zippers| (zippers.len() > 1, zippers[0].design.rate().map(|rate| rate.regime), zippers[0].design.d())) else { return Vec::new() };
+    let comparable =
+        zippers.filter(|zippers| zippers.first().is_some_and(|zipper| *zipper.design.model() == group.model));
+    let Some(zippers) = comparable.max_by_key(|zippers| {
+        (zippers.len() > 1, zippers[0].design.rate().map(|rate| rate.regime), zippers[0].design.d())
+    }) else {
+        return Vec::new();
+    };
     let leading = group.leading();
     let first = zippers.iter().find(|zipper| zipper.estimator == leading[0].estimator).unwrap_or(&zippers[0]);
-    [first].into_iter().chain(zippers.iter().rev().filter(|zipper| *zipper != first).max_by_key(|zipper| misses(zipper))).collect()
+    [first]
+        .into_iter()
+        .chain(zippers.iter().rev().filter(|zipper| *zipper != first).max_by_key(|zipper| misses(zipper)))
+        .collect()
 }
 
 fn zipper_panel(group: &Group, chart: &mut Chart, zipper: &Zipper, ends: &[f64]) -> Panel {
     let (design, truth, count) = (zipper.design, zipper.truth, zipper.intervals.len() as f64);
     let title = format!("{} at ties, d = {}, t = {}", zipper.estimator, strata(design.d()), printed(design.t()));
-    let mut panel = Panel::new(title, Axis::linear("interval − truth").including(ends), Axis::linear("centile of |error|"));
+    let mut panel =
+        Panel::new(title, Axis::linear("interval − truth").including(ends), Axis::linear("centile of |error|"));
     let mut intervals = zipper.intervals.clone();
     intervals.sort_by(|a, b| (a[0] - truth).abs().total_cmp(&(b[0] - truth).abs()));
     for (rank, [_, lower, upper]) in (1..).zip(intervals) {
@@ -42,7 +51,10 @@ fn zipper_panel(group: &Group, chart: &mut Chart, zipper: &Zipper, ends: &[f64])
         let (style, y) = (chart.key(name, Style::line(colour, Dash::Solid)), 100.0 * f64::from(rank) / count);
         // An interval that is too short to draw as a line still leaves a dot.
         let is_short = upper - lower < 0.01 * (ends[1] - ends[0]);
-        panel.series(Style { marker: is_short.then_some(Marker::Circle), size: 0.3, ..style }, [(lower - truth, y), (upper - truth, y)]);
+        panel.series(
+            Style { marker: is_short.then_some(Marker::Circle), size: 0.3, ..style },
+            [(lower - truth, y), (upper - truth, y)],
+        );
     }
     panel.series(group.pool.style(&zipper.estimator).bare_line(), [(0.0, 0.0), (0.0, 101.0)]);
     let level = 100.0 * group.model.level;
@@ -54,29 +66,43 @@ pub(super) fn coverage(group: &Group) -> Option<Chart> {
     let rows = worst_cases(group.rows.iter().copied(), |row| row.coverage.value.map(|coverage| -coverage));
     rows.first()?;
     let (mut chart, level) = (Chart::default(), group.model.level);
-    let mut panel = Panel::new("least over patterns", Axis::blank("designs, by estimator"), Axis::linear("coverage").including(&[level, 1.0]));
+    let mut panel = Panel::new(
+        "least over patterns",
+        Axis::blank("designs, by estimator"),
+        Axis::linear("coverage").including(&[level, 1.0]),
+    );
     panel.curve(GUIDE, move |_| level);
     for (place, mut rows) in (0..).zip(by_estimator(&rows)) {
         rows.sort_by(|a, b| a.coverage.value.unwrap_or(0.0).total_cmp(&b.coverage.value.unwrap_or(0.0)));
         let (rows, start) = (spread(rows, MOST_DESIGNS), f64::from(place));
-        let style = chart.key(format!("{} ({})", rows[0].estimator, rows[0].interval), group.pool.style(&rows[0].estimator));
+        let style =
+            chart.key(format!("{} ({})", rows[0].estimator, rows[0].interval), group.pool.style(&rows[0].estimator));
         for (is_vacuous, fill) in [(false, Fill::Solid), (true, Fill::Hollow)] {
             let placed = (0..).zip(&rows).filter(|(_, row)| row.is_vacuous() == is_vacuous);
             let x = |rank: u32| start + 0.7 * (f64::from(rank) + 0.5) / rows.len() as f64;
-            panel.series(Style { size: 0.85, ..style.filled(fill) }, placed.filter_map(|(rank, row)| coverage_point(x(rank), row)));
+            panel.series(
+                Style { size: 0.85, ..style.filled(fill) },
+                placed.filter_map(|(rank, row)| coverage_point(x(rank), row)),
+            );
         }
     }
     chart.key("vacuous", Style::marker(BLACK, Marker::Circle).filled(Fill::Hollow));
     chart.key(format!("nominal level, {level}"), GUIDE);
     chart.panels.push(panel);
     let zippers = chosen_zippers(group);
-    let errors = zippers.iter().flat_map(|zipper| zipper.intervals.iter().flat_map(|ends| [ends[1] - zipper.truth, ends[2] - zipper.truth]));
+    let errors = zippers
+        .iter()
+        .flat_map(|zipper| zipper.intervals.iter().flat_map(|ends| [ends[1] - zipper.truth, ends[2] - zipper.truth]));
     let ends = errors.fold([0.0f64; 2], |[low, high], end| [low.min(end), high.max(end)]);
     for zipper in &zippers {
         let panel = zipper_panel(group, &mut chart, zipper, &ends);
         chart.panels.push(panel);
     }
-    let beside = if zippers.is_empty() { "A zipper plot needs the pattern ties." } else { "Each zipper plot shows the first intervals at exact ties, ordered by the size of the error." };
+    let beside = if zippers.is_empty() {
+        "A zipper plot needs the pattern ties."
+    } else {
+        "Each zipper plot shows the first intervals at exact ties, ordered by the size of the error."
+    };
     chart.caption = format!(
         "Each design's least coverage over patterns, with exact 95% binomial intervals. An estimator's designs run from the least covered to \
          the most, and at most {MOST_DESIGNS} are drawn, the least among them. A vacuous interval is 90% of the target's range or more. {beside}"

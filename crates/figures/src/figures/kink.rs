@@ -12,9 +12,14 @@ const PRIOR_DEGREE: u32 = 8;
 fn bias_panel(group: &Group, chart: &mut Chart) -> Option<Panel> {
     let biases = group.pool.results().iter().map(|results| &results.exhibits.biases);
     let comparable = biases.filter(|curves| curves.first().is_some_and(|curve| *curve.design.model() == group.model));
-    let curves = comparable.max_by_key(|curves| (curves[0].design.rate().map(|rate| rate.regime), curves.len(), curves[0].design.d()))?;
+    let curves = comparable
+        .max_by_key(|curves| (curves[0].design.rate().map(|rate| rate.regime), curves.len(), curves[0].design.d()))?;
     // One rule with a vast bias would flatten the others.
-    let mut panel = Panel::new(format!("bias at d = {}", strata(curves[0].design.d())), Axis::linear("τ/σ"), Axis::linear("(E T − |τ|) / σ").up_to(2.0));
+    let mut panel = Panel::new(
+        format!("bias at d = {}", strata(curves[0].design.d())),
+        Axis::linear("τ/σ"),
+        Axis::linear("(E T − |τ|) / σ").up_to(2.0),
+    );
     panel.curve(Style::line(pale(GREY), Dash::Solid), |_| 0.0);
     for (number, curve) in curves.iter().enumerate() {
         let style = group.pool.style(&curve.estimator);
@@ -38,11 +43,13 @@ fn polynomial_panel(chart: &mut Chart) -> Panel {
 }
 
 fn prior_panel(chart: &mut Chart) -> Panel {
-    let mut panel = Panel::new(format!("priors of degree {PRIOR_DEGREE}"), Axis::linear("θ/α"), Axis::linear("prior mass"));
+    let mut panel =
+        Panel::new(format!("priors of degree {PRIOR_DEGREE}"), Axis::linear("θ/α"), Axis::linear("prior mass"));
     let priors = MatchedPriors::of_degree(PRIOR_DEGREE);
     for (side, colour, fill) in [(Side::Low, BLACK, Fill::Solid), (Side::High, GREY, Fill::Pale)] {
         let style = chart.key(format!("{side} prior"), Style::marker(colour, Marker::Circle).filled(fill));
-        let mirrored = |(x, mass): (f64, f64)| if x == 0.0 { vec![(x, mass)] } else { vec![(-x, mass / 2.0), (x, mass / 2.0)] };
+        let mirrored =
+            |(x, mass): (f64, f64)| if x == 0.0 { vec![(x, mass)] } else { vec![(-x, mass / 2.0), (x, mass / 2.0)] };
         for (x, mass) in priors.magnitudes(side).flat_map(mirrored) {
             panel.series(style.bare_line(), [(x, 0.0), (x, mass)]);
             panel.series(style, [(x, mass)]);

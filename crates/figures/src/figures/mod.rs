@@ -20,7 +20,11 @@ use crate::pool::{Group, Pool};
 type Figure = (&'static str, &'static str, fn(&Group) -> Option<Chart>);
 
 const FIGURES: [Figure; 14] = [
-    ("risk-vs-rate", "cells where ρ exists: bounds = \"paper\", ε up to 1 and a target with a kink", rate::risk_vs_rate),
+    (
+        "risk-vs-rate",
+        "cells where ρ exists: bounds = \"paper\", ε up to 1 and a target with a kink",
+        rate::risk_vs_rate,
+    ),
     ("risk-vs-resource", "at least three values of t at one d and ε", resource::risk_vs_resource),
     ("regimes", "cells where ρ exists", regimes::regimes),
     ("log-gain", "dense cells at two or more d", along_paths::log_gain),
@@ -55,14 +59,25 @@ pub fn draw(pool: &Pool) -> Result<Gallery> {
     let versions = |(name, _, make): &Figure| {
         let charts: Vec<_> = groups.par_iter().filter_map(|group| Some((group, make(group)?))).collect();
         let drawings = charts.into_par_iter().enumerate().map(|(number, (group, chart))| {
-            let ending: String = group.departures().iter().filter(|_| number > 0).map(|(key, value)| format!("--{key}-{value}")).collect();
-            let setting = Some(group.describe()).filter(|words| !words.is_empty()).map(|words| format!(" Here {words}."));
+            let ending: String = group
+                .departures()
+                .iter()
+                .filter(|_| number > 0)
+                .map(|(key, value)| format!("--{key}-{value}"))
+                .collect();
+            let setting =
+                Some(group.describe()).filter(|words| !words.is_empty()).map(|words| format!(" Here {words}."));
             let caption = format!("{}{}", chart.caption, setting.unwrap_or_default());
             Ok(Drawing { name: format!("{name}{ending}"), caption, svg: render(chart, &group.describe())? })
         });
         drawings.collect::<Result<Vec<_>>>()
     };
     let drawn = FIGURES.par_iter().map(versions).collect::<Result<Vec<_>>>()?;
-    let skipped = FIGURES.iter().zip(&drawn).filter(|(_, drawings)| drawings.is_empty()).map(|(figure, _)| (figure.0, figure.1)).collect();
+    let skipped = FIGURES
+        .iter()
+        .zip(&drawn)
+        .filter(|(_, drawings)| drawings.is_empty())
+        .map(|(figure, _)| (figure.0, figure.1))
+        .collect();
     Ok(Gallery { drawings: drawn.concat(), skipped })
 }

@@ -17,13 +17,20 @@ pub(super) fn precision(group: &Group) -> Option<Chart> {
     sweeps.first()?;
     let (mut chart, mut lengths) = (Chart::default(), Vec::new());
     for rows in &sweeps {
-        let [mut error, mut length] = ["root of the MSE", "interval length"].map(|label| Panel::new(title(rows[0]), Axis::log("participants, n"), Axis::log(label)));
+        let [mut error, mut length] = ["root of the MSE", "interval length"]
+            .map(|label| Panel::new(title(rows[0]), Axis::log("participants, n"), Axis::log(label)));
         for rows in by_estimator(rows) {
             let style = group.pool.style(&rows[0].estimator);
             chart.key(format!("{} ({})", rows[0].estimator, rows[0].interval), style.joined());
             // Clipping keeps any error, and any interval, within the width of the range.
-            error.series(style.bare_line(), in_order(rows.iter().map(|row| (row.n as f64, row.worst_mse.sqrt().min(width)))));
-            length.series(style.bare_line(), in_order(rows.iter().map(|row| (row.n as f64, (2.0 * row.radius).min(width)))));
+            error.series(
+                style.bare_line(),
+                in_order(rows.iter().map(|row| (row.n as f64, row.worst_mse.sqrt().min(width)))),
+            );
+            length.series(
+                style.bare_line(),
+                in_order(rows.iter().map(|row| (row.n as f64, (2.0 * row.radius).min(width)))),
+            );
             let worst = worst_cases(rows.iter().copied(), |row| row.mse.value);
             error.series(style, worst.iter().filter_map(|row| measured(row.n as f64, root(row.mse), 1.0)));
             let worst = worst_cases(rows.iter().copied(), |row| row.length.value);

@@ -12,25 +12,43 @@ use crate::pool::Group;
 /// The edges of the classes of risk/ρ, and their colours, which are steps of viridis and darken as the ratio rises.
 const EDGES: [f64; 6] = [0.03, 0.1, 0.3, 1.0, 3.0, 10.0];
 const COLOURS: [RGBColor; 7] = [
-    RGBColor(233, 213, 27), RGBColor(144, 215, 67), RGBColor(53, 183, 121), RGBColor(33, 145, 140),
-    RGBColor(49, 104, 142), RGBColor(68, 57, 131), RGBColor(68, 1, 84),
+    RGBColor(233, 213, 27),
+    RGBColor(144, 215, 67),
+    RGBColor(53, 183, 121),
+    RGBColor(33, 145, 140),
+    RGBColor(49, 104, 142),
+    RGBColor(68, 57, 131),
+    RGBColor(68, 1, 84),
 ];
 
 pub(super) fn regimes(group: &Group) -> Option<Chart> {
     let leading: Vec<_> = group.leading().into_iter().filter(|row| row.rho.is_some()).collect();
     let risk = |row: &SummaryRow| row.mse.value.unwrap_or(row.predicted_mse);
-    let mut panel = Panel::new(format!("{}: largest MSE / ρ", leading.first()?.estimator), Axis::strata(), Axis::log("t = nε²"));
+    let mut panel =
+        Panel::new(format!("{}: largest MSE / ρ", leading.first()?.estimator), Axis::strata(), Axis::log("t = nε²"));
     let (mut chart, boundary) = (Chart::default(), Style::line(BLACK, Dash::Solid));
-    let [predicted, measured] = [false, true].map(|is_measured| worst_cases(leading.iter().copied(), |row| (row.mse.value.is_some() == is_measured).then(|| risk(row))));
+    let [predicted, measured] = [false, true].map(|is_measured| {
+        worst_cases(leading.iter().copied(), |row| (row.mse.value.is_some() == is_measured).then(|| risk(row)))
+    });
     let class = |row: &SummaryRow| EDGES.partition_point(|edge| *edge <= risk(row) / row.rho.unwrap_or(1.0));
     let markers = [(&predicted, Marker::Polygon(4, 1)), (&measured, Marker::Circle)];
     for (rows, marker) in markers {
         for (number, colour) in COLOURS.into_iter().enumerate() {
-            panel.series(Style::marker(colour, marker), rows.iter().filter(|row| class(row) == number).map(|row| (row.d as f64, row.t)));
+            panel.series(
+                Style::marker(colour, marker),
+                rows.iter().filter(|row| class(row) == number).map(|row| (row.d as f64, row.t)),
+            );
         }
     }
-    for (number, colour) in COLOURS.into_iter().enumerate().filter(|(number, _)| predicted.iter().chain(&measured).any(|row| class(row) == *number)) {
-        let text = match (number.checked_sub(1).map(|below| printed(EDGES[below])), EDGES.get(number).map(|edge| printed(*edge))) {
+    for (number, colour) in COLOURS
+        .into_iter()
+        .enumerate()
+        .filter(|(number, _)| predicted.iter().chain(&measured).any(|row| class(row) == *number))
+    {
+        let text = match (
+            number.checked_sub(1).map(|below| printed(EDGES[below])),
+            EDGES.get(number).map(|edge| printed(*edge)),
+        ) {
             (Some(low), Some(high)) => format!("{low}–{high}"),
             (Some(low), None) => format!("above {low}"),
             (None, high) => format!("below {}", high.unwrap_or_default()),

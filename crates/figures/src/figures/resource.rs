@@ -21,11 +21,17 @@ fn plot_estimators(group: &Group, chart: &mut Chart, panel: &mut Panel, rows: &[
         let clipped = worst(|row| row.mse.value);
         // Both lists have one row for each measured design, in one order.
         let raw = worst(|row| row.raw_mse.value).into_iter().zip(&clipped);
-        let apart: Vec<_> = raw.filter(|(raw, clipped)| raw.raw_mse.value > clipped.mse.value.map(|mse| 1.25 * mse)).map(|pair| pair.0).collect();
+        let apart: Vec<_> = raw
+            .filter(|(raw, clipped)| raw.raw_mse.value > clipped.mse.value.map(|mse| 1.25 * mse))
+            .map(|pair| pair.0)
+            .collect();
         if !apart.is_empty() {
             chart.key("MSE before clipping, where larger", Style::marker(BLACK, Marker::Circle).filled(Fill::Hollow));
         }
-        panel.series(style.bare_line(), in_order(worst(|row| Some(row.predicted_mse)).iter().map(|row| (row.t, row.predicted_mse))));
+        panel.series(
+            style.bare_line(),
+            in_order(worst(|row| Some(row.predicted_mse)).iter().map(|row| (row.t, row.predicted_mse))),
+        );
         panel.series(style.filled(Fill::Hollow), apart.iter().filter_map(|row| measured(row.t, row.raw_mse, 1.0)));
         panel.series(style, clipped.iter().filter_map(|row| measured(row.t, row.mse, 1.0)));
     }
@@ -35,11 +41,17 @@ pub(super) fn risk_vs_resource(group: &Group) -> Option<Chart> {
     let sweeps = longest_sweeps(&group.rows, 3, 6);
     sweeps.first()?;
     let mut chart = Chart { shares_y: true, ..Chart::default() };
-    by_estimator(&sweeps.concat()).iter().for_each(|rows| _ = chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator).joined()));
+    by_estimator(&sweeps.concat())
+        .iter()
+        .for_each(|rows| _ = chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator).joined()));
     let no_data = group.model.width() * group.model.width() / 4.0;
     for rows in &sweeps {
         let (d, has_rate) = (rows[0].d as f64, rows[0].rho.is_some());
-        let mut panel = Panel::new(title(rows[0]), Axis::log(RESOURCE), Axis::log("largest MSE").up_to(32.0 * no_data).including(&[no_data]));
+        let mut panel = Panel::new(
+            title(rows[0]),
+            Axis::log(RESOURCE),
+            Axis::log("largest MSE").up_to(32.0 * no_data).including(&[no_data]),
+        );
         if has_rate {
             let (saturated, dense) = Rate::boundaries(d);
             panel.layers.extend([Layer::Shade(SHADES[0], 0.0, saturated), Layer::Shade(SHADES[1], saturated, dense)]);
@@ -70,7 +82,8 @@ pub(super) fn risk_vs_resource(group: &Group) -> Option<Chart> {
 }
 
 pub(super) fn two_strata(group: &Group) -> Option<Chart> {
-    let all = Risks::of(&group.rows.iter().copied().filter(|row| row.d == 2 && row.target != Target::Ate).collect::<Rows>())?;
+    let all =
+        Risks::of(&group.rows.iter().copied().filter(|row| row.d == 2 && row.target != Target::Ate).collect::<Rows>())?;
     let risks = Risks::of(longest_sweeps(&all.rows, 3, 1).first()?)?;
     let (mut chart, first) = (Chart::default(), risks.rows[0]);
     let mut panel = Panel::new(title(first), Axis::log(RESOURCE), Axis::log(risks.name()));
@@ -78,8 +91,12 @@ pub(super) fn two_strata(group: &Group) -> Option<Chart> {
     panel.series(BOUND.bare_line(), in_order(risks.rows.iter().map(|row| (row.t, row.lower_bound))));
     risks.plot(group, &mut chart, &mut panel, true, |row| (row.t, 1.0));
     let smooth_model = Model { target: Target::Ate, ..group.model };
-    let is_smooth = |row: &&SummaryRow| row.model() == smooth_model && row.family == "mean" && (row.d, row.epsilon) == (2, first.epsilon);
-    if let Some(smooth) = Risks::of(&group.pool.rows().filter(is_smooth).collect::<Rows>()).filter(|smooth| smooth.name() == risks.name()) {
+    let is_smooth = |row: &&SummaryRow| {
+        row.model() == smooth_model && row.family == "mean" && (row.d, row.epsilon) == (2, first.epsilon)
+    };
+    if let Some(smooth) =
+        Risks::of(&group.pool.rows().filter(is_smooth).collect::<Rows>()).filter(|smooth| smooth.name() == risks.name())
+    {
         let style = chart.key("mean, for the average effect", group.pool.style(&smooth.rows[0].estimator));
         panel.series(style, smooth.rows.iter().map(|row| smooth.point(row, row.t, 1.0)));
     }
@@ -92,18 +109,25 @@ pub(super) fn two_strata(group: &Group) -> Option<Chart> {
 
 pub(super) fn collapse(group: &Group) -> Option<Chart> {
     let sets = same_resource(&Risks::of(&group.leading())?.rows);
-    let sets = group_by(sets, |set| set[0].d).into_iter().filter(|sets| sets.len() > 1).max_by_key(|sets| sets.concat().len())?;
+    let sets = group_by(sets, |set| set[0].d)
+        .into_iter()
+        .filter(|sets| sets.len() > 1)
+        .max_by_key(|sets| sets.concat().len())?;
     let risks = Risks::of(&sets.concat())?;
     let (first, mut chart) = (risks.rows[0], Chart { shares_y: true, ..Chart::default() });
     let heading = format!("{}, d = {}", first.estimator, strata(first.d));
-    let mut panels = ["participants, n", RESOURCE].map(|label| Panel::new(&heading, Axis::log(label), Axis::log(risks.name())));
+    let mut panels =
+        ["participants, n", RESOURCE].map(|label| Panel::new(&heading, Axis::log(label), Axis::log(risks.name())));
     let mut budgets = group_by(risks.rows.iter().copied(), |row| row.epsilon.to_bits());
     budgets.sort_by_key(|rows| rows[0].epsilon.to_bits());
     // Rings of rising size stay visible when they coincide.
     for (ring, mut rows) in (0..).zip(spread(budgets, 4)) {
         rows.sort_by_key(|row| row.n);
         let style = Style { size: 0.6 + 0.6 * f64::from(ring), ..group.pool.style(&first.estimator) };
-        let style = chart.key(format!("ε = {}", printed(rows[0].epsilon)), style.filled(if ring == 0 { Fill::Solid } else { Fill::Hollow }));
+        let style = chart.key(
+            format!("ε = {}", printed(rows[0].epsilon)),
+            style.filled(if ring == 0 { Fill::Solid } else { Fill::Hollow }),
+        );
         panels[0].series(style.joined(), rows.iter().map(|row| risks.point(row, row.n as f64, 1.0)));
         panels[1].series(style, rows.iter().map(|row| risks.point(row, row.t, 1.0)));
     }

@@ -26,7 +26,11 @@ pub(super) fn by_estimator<'a>(rows: &[&'a SummaryRow]) -> Vec<Rows<'a>> {
 pub(super) fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
     let last = items.len().max(2) - 1;
     let chosen: Vec<_> = (0..most).map(|step| (step * last + (most - 1) / 2) / (most - 1).max(1)).collect();
-    (0..).zip(items).filter(|(place, _)| last < most || chosen.binary_search(place).is_ok()).map(|(_, item)| item).collect()
+    (0..)
+        .zip(items)
+        .filter(|(place, _)| last < most || chosen.binary_search(place).is_ok())
+        .map(|(_, item)| item)
+        .collect()
 }
 
 /// The worst row of each design and estimator. They are all measured, or else all predicted.
@@ -38,7 +42,8 @@ pub(super) struct Risks<'a> {
 impl<'a> Risks<'a> {
     pub(super) fn of(rows: &[&'a SummaryRow]) -> Option<Self> {
         let is_measured = rows.iter().any(|row| row.mse.value.is_some());
-        let rows = worst_cases(rows.iter().copied(), |row| if is_measured { row.mse.value } else { Some(row.predicted_mse) });
+        let rows =
+            worst_cases(rows.iter().copied(), |row| if is_measured { row.mse.value } else { Some(row.predicted_mse) });
         (!rows.is_empty()).then_some(Self { rows, is_measured })
     }
 
@@ -50,10 +55,18 @@ impl<'a> Risks<'a> {
     /// For a caption.
     pub(super) fn explain(&self) -> String {
         let estimators = group_by(&self.rows, |row| &row.estimator).len();
-        let shown = if estimators > MOST_ESTIMATORS { format!(" The first {MOST_ESTIMATORS} of {estimators} estimators are shown.") } else { String::new() };
+        let shown = if estimators > MOST_ESTIMATORS {
+            format!(" The first {MOST_ESTIMATORS} of {estimators} estimators are shown.")
+        } else {
+            String::new()
+        };
         match self.is_measured {
-            true => format!("Each point is the largest measured MSE over a design's patterns; bars of 1.96 Monte Carlo standard errors show where they outgrow the marker.{shown}"),
-            false => format!("Each point is the largest predicted MSE before clipping over a design's patterns; nothing was simulated.{shown}"),
+            true => format!(
+                "Each point is the largest measured MSE over a design's patterns; bars of 1.96 Monte Carlo standard errors show where they outgrow the marker.{shown}"
+            ),
+            false => format!(
+                "Each point is the largest predicted MSE before clipping over a design's patterns; nothing was simulated.{shown}"
+            ),
         }
     }
 
@@ -63,9 +76,17 @@ impl<'a> Risks<'a> {
 
     /// Adds each estimator's points. `place` gives a row's `x`, and what its risk is divided by.
     /// Points at one `ε` are joined if they are `on_a_path`.
-    pub(super) fn plot(&self, group: &Group, chart: &mut Chart, panel: &mut Panel, on_a_path: bool, place: impl Fn(&SummaryRow) -> (f64, f64)) {
+    pub(super) fn plot(
+        &self,
+        group: &Group,
+        chart: &mut Chart,
+        panel: &mut Panel,
+        on_a_path: bool,
+        place: impl Fn(&SummaryRow) -> (f64, f64),
+    ) {
         let estimators = by_estimator(&self.rows);
-        let styles: Vec<_> = estimators.iter().map(|rows| chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator))).collect();
+        let styles: Vec<_> =
+            estimators.iter().map(|rows| chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator))).collect();
         for (rows, style) in estimators.into_iter().zip(styles).rev() {
             for rows in group_by(rows, |row| on_a_path.then_some(row.epsilon.to_bits())) {
                 let mut points: Vec<_> = rows.iter().map(|row| self.point(row, place(row).0, place(row).1)).collect();
@@ -88,7 +109,8 @@ pub(super) fn in_order(points: impl IntoIterator<Item = (f64, f64)>) -> Vec<(f64
 /// have at least `least`. Each group has one `d` and one `ε`.
 pub(super) fn longest_sweeps<'a>(rows: &[&'a SummaryRow], least: usize, most: usize) -> Vec<Rows<'a>> {
     let sweeps = group_by(rows.iter().copied(), |row| (row.d, row.epsilon.to_bits()));
-    let mut sweeps: Vec<_> = sweeps.into_iter().map(|rows| (crate::paths::distinct(&rows, |row| row.n).len(), rows)).collect();
+    let mut sweeps: Vec<_> =
+        sweeps.into_iter().map(|rows| (crate::paths::distinct(&rows, |row| row.n).len(), rows)).collect();
     let longest = sweeps.iter().map(|sweep| sweep.0).max().unwrap_or(0);
     sweeps.retain(|sweep| sweep.0 >= least.max(longest / 2));
     sweeps.sort_by_key(|(length, rows)| (rows[0].d, std::cmp::Reverse((*length, rows[0].epsilon.to_bits()))));

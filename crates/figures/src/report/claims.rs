@@ -81,10 +81,14 @@ pub(super) fn judge(pool: &Pool, findings: &[Finding]) -> Vec<Line> {
         Evidence { group, findings: findings.collect() }
     });
     let (evidence, mut lines): (Vec<_>, _) = (evidence.collect(), Vec::new());
-    let claims = of_the_paper::CLAIMS.iter().map(|claim| ("paper", claim)).chain(of_ours::CLAIMS.iter().map(|claim| ("ours", claim)));
+    let claims = of_the_paper::CLAIMS
+        .iter()
+        .map(|claim| ("paper", claim))
+        .chain(of_ours::CLAIMS.iter().map(|claim| ("ours", claim)));
     for (whose, Claim { statement, rule, needs, judge }) in claims {
         let line = |setting, (ruling, evidence)| Line { whose, statement, setting, rule, evidence, ruling };
-        let judged: Vec<_> = evidence.iter().filter_map(|evidence| Some(line(evidence.group.describe(), judge(evidence)?))).collect();
+        let judged: Vec<_> =
+            evidence.iter().filter_map(|evidence| Some(line(evidence.group.describe(), judge(evidence)?))).collect();
         lines.extend(judged.is_empty().then(|| line(String::new(), (Ruling::Untested, format!("It needs {needs}.")))));
         lines.extend(judged);
     }

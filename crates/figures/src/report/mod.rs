@@ -20,9 +20,14 @@ const MOST_ROWS: usize = 3000;
 /// The page. It asks for no other file, and every number in it comes from the results.
 pub fn report(pool: &Pool) -> Result<String> {
     let (gallery, findings, table) = (draw(pool)?, check(pool.results()), Table::new(pool));
-    let figures = gallery.drawings.iter().map(|drawing| context! { name => drawing.name, caption => drawing.caption, svg => drawing.svg });
+    let figures = gallery
+        .drawings
+        .iter()
+        .map(|drawing| context! { name => drawing.name, caption => drawing.caption, svg => drawing.svg });
     let checks = [Check::Coverage, Check::Agreement, Check::Rate].into_iter().flat_map(|kind| {
-        group_by(findings.iter().filter(move |finding| finding.check == kind), |finding| (finding.estimator, finding.is_control))
+        group_by(findings.iter().filter(move |finding| finding.check == kind), |finding| {
+            (finding.estimator, finding.is_control)
+        })
     });
     let checks = checks.map(|mut findings| {
         findings.sort_by_key(|finding| finding.verdict);
@@ -34,7 +39,8 @@ pub fn report(pool: &Pool) -> Result<String> {
         let replicates = grouped(results.rows.iter().map(|row| row.replicates).sum());
         context! { name => results.name(), made => results.provenance, text => results.experiment, rows => grouped(results.rows.len() as u64), seeds, replicates }
     });
-    let rows = table.rows.iter().take(MOST_ROWS).map(|row| table.cells(row).map(|cell| cell.printed()).collect::<Vec<_>>());
+    let rows =
+        table.rows.iter().take(MOST_ROWS).map(|row| table.cells(row).map(|cell| cell.printed()).collect::<Vec<_>>());
     let page = context! {
         claims => claims::judge(pool, &findings),
         checks => checks.collect::<Vec<_>>(),
@@ -49,5 +55,7 @@ pub fn report(pool: &Pool) -> Result<String> {
         sources => sources.collect::<Vec<_>>(),
     };
     // The template's name turns on HTML escaping.
-    Environment::new().render_named_str("page.html", include_str!("page.html"), page).map_err(|cause| Error(format!("the report could not be written: {cause}")))
+    Environment::new()
+        .render_named_str("page.html", include_str!("page.html"), page)
+        .map_err(|cause| Error(format!("the report could not be written: {cause}")))
 }

@@ -61,7 +61,12 @@ pub(super) const CLAIMS: &[Claim] = &[
 ];
 
 fn findings<'a>(evidence: &Evidence<'a>, check: Check, chosen: fn(&SummaryRow) -> bool) -> Vec<&'a Finding<'a>> {
-    evidence.findings.iter().copied().filter(|finding| finding.check == check && finding.row.is_some_and(chosen)).collect()
+    evidence
+        .findings
+        .iter()
+        .copied()
+        .filter(|finding| finding.check == check && finding.row.is_some_and(chosen))
+        .collect()
 }
 
 fn with_verdict(findings: &[&Finding], verdict: Verdict) -> usize {
@@ -71,7 +76,10 @@ fn with_verdict(findings: &[&Finding], verdict: Verdict) -> usize {
 fn coverage_text(findings: &[&Finding]) -> Option<String> {
     let (low, high) = extremes(findings.iter().filter_map(|finding| finding.figure("coverage")))?;
     let verdicts = [Verdict::Pass, Verdict::Coarse, Verdict::Vacuous, Verdict::Undecided, Verdict::Fail];
-    let counts = verdicts.into_iter().map(|verdict| (with_verdict(findings, verdict), verdict.name())).filter(|(number, _)| *number > 0);
+    let counts = verdicts
+        .into_iter()
+        .map(|verdict| (with_verdict(findings, verdict), verdict.name()))
+        .filter(|(number, _)| *number > 0);
     let counts: Vec<_> = counts.map(|(number, name)| format!("{number} {name}")).collect();
     Some(format!("Coverage is {low:.3} to {high:.3} over {}: {}.", count(findings.len(), "row"), counts.join(", ")))
 }
@@ -79,28 +87,43 @@ fn coverage_text(findings: &[&Finding]) -> Option<String> {
 fn covers(evidence: &Evidence, chosen: fn(&SummaryRow) -> bool) -> Outcome {
     let findings = findings(evidence, Check::Coverage, chosen);
     let has = |verdict| with_verdict(&findings, verdict) > 0;
-    let rulings = [(Verdict::Fail, Ruling::Failed), (Verdict::Pass, Ruling::Held), (Verdict::Undecided, Ruling::Undecided)];
+    let rulings =
+        [(Verdict::Fail, Ruling::Failed), (Verdict::Pass, Ruling::Held), (Verdict::Undecided, Ruling::Undecided)];
     let ruling = rulings.into_iter().find(|(verdict, _)| has(*verdict)).map_or(Ruling::Trivial, |(_, ruling)| ruling);
     Some((ruling, coverage_text(&findings)?))
 }
 
 fn wald_fails(evidence: &Evidence) -> Outcome {
-    let findings = findings(evidence, Check::Coverage, |row| row.family == "plug-in" && row.interval == Interval::Wald && row.kind == "ties");
+    let findings = findings(evidence, Check::Coverage, |row| {
+        row.family == "plug-in" && row.interval == Interval::Wald && row.kind == "ties"
+    });
     let is_open = with_verdict(&findings, Verdict::Undecided) + with_verdict(&findings, Verdict::Vacuous) > 0;
-    let ruling = if with_verdict(&findings, Verdict::Fail) > 0 { Ruling::Held } else if is_open { Ruling::Undecided } else { Ruling::Failed };
+    let ruling = if with_verdict(&findings, Verdict::Fail) > 0 {
+        Ruling::Held
+    } else if is_open {
+        Ruling::Undecided
+    } else {
+        Ruling::Failed
+    };
     Some((ruling, coverage_text(&findings)?))
 }
 
 fn paper_is_vacuous(evidence: &Evidence) -> Outcome {
-    let rows: Vec<_> = evidence.group.rows.iter().filter(|row| row.interval == Interval::Paper && row.replicates > 0).collect();
+    let rows: Vec<_> =
+        evidence.group.rows.iter().filter(|row| row.interval == Interval::Paper && row.replicates > 0).collect();
     let lengths = from_to(extremes(rows.iter().filter_map(|row| row.length.value))?);
-    let text = format!("Its mean length is {lengths} over {}; the range is {}.", count(rows.len(), "row"), evidence.group.model.width());
+    let text = format!(
+        "Its mean length is {lengths} over {}; the range is {}.",
+        count(rows.len(), "row"),
+        evidence.group.model.width()
+    );
     Some((held_if(rows.iter().all(|row| row.is_vacuous())), text))
 }
 
 fn paper_misses_the_rate(evidence: &Evidence) -> Outcome {
     let rows = worst(evidence.group.of_family(&["paper"]));
-    let slope = Slope::of_log_gain(rows.into_iter().filter(|row| row.mse.value >= row.raw_mse.value.map(|raw| 0.9 * raw)))?;
+    let slope =
+        Slope::of_log_gain(rows.into_iter().filter(|row| row.mse.value >= row.raw_mse.value.map(|raw| 0.9 * raw)))?;
     Some((side_of(slope, 0.5, [Ruling::Held, Ruling::Failed]), format!("The slope is {}.", slope_text(slope))))
 }
 
@@ -108,7 +131,9 @@ fn beats_the_plug_in(evidence: &Evidence) -> Outcome {
     let design = |row: &SummaryRow| (row.n, row.d, row.epsilon.to_bits());
     let [ours, theirs] = ["minimax", "plug-in"].map(|family| {
         let rows = evidence.group.of_family(&[family]);
-        let searched = rows.iter().filter(|row| row.kind == "least-favourable" && row.regime == Some(Regime::Dense) && row.replicates > 0);
+        let searched = rows
+            .iter()
+            .filter(|row| row.kind == "least-favourable" && row.regime == Some(Regime::Dense) && row.replicates > 0);
         let searched: std::collections::HashSet<_> = searched.map(|row| design(row)).collect();
         worst(rows.into_iter().filter(|row| searched.contains(&design(row))))
     });
@@ -121,7 +146,14 @@ fn beats_the_plug_in(evidence: &Evidence) -> Outcome {
     let ratios = extremes(pairs.iter().map(|(_, ours, theirs, _)| theirs / ours))?;
     let best = strata(pairs.iter().find(|(_, ours, theirs, _)| theirs / ours == ratios.1)?.0);
     let holds = pairs.iter().all(|(_, ours, theirs, error)| ours - theirs <= 4.0 * error);
-    Some((held_if(holds), format!("The plug-in's risk is {} times its own over {}, and most at d = {best}.", from_to(ratios), count(pairs.len(), "design"))))
+    Some((
+        held_if(holds),
+        format!(
+            "The plug-in's risk is {} times its own over {}, and most at d = {best}.",
+            from_to(ratios),
+            count(pairs.len(), "design")
+        ),
+    ))
 }
 
 fn agrees(evidence: &Evidence) -> Outcome {
@@ -134,7 +166,17 @@ fn agrees(evidence: &Evidence) -> Outcome {
 fn above_the_bound(evidence: &Evidence) -> Outcome {
     let rows = &evidence.group.rows;
     let least = extremes(rows.iter().filter(|row| row.lower_bound > 0.0).map(|row| row.worst_mse / row.lower_bound))?.0;
-    let dense = evidence.group.attaining().into_iter().filter(|row| row.regime == Some(Regime::Dense) && row.lower_bound > 0.0);
-    let gap = extremes(dense.map(|row| row.worst_mse / row.lower_bound)).map(|gap| format!(" In dense cells the best estimator's is {} times the bound.", from_to(gap)));
-    Some((held_if(least >= 1.0), format!("The worst case is at least {} times the bound, over {}.{}", printed(least), count(rows.len(), "row"), gap.unwrap_or_default())))
+    let dense =
+        evidence.group.attaining().into_iter().filter(|row| row.regime == Some(Regime::Dense) && row.lower_bound > 0.0);
+    let gap = extremes(dense.map(|row| row.worst_mse / row.lower_bound))
+        .map(|gap| format!(" In dense cells the best estimator's is {} times the bound.", from_to(gap)));
+    Some((
+        held_if(least >= 1.0),
+        format!(
+            "The worst case is at least {} times the bound, over {}.{}",
+            printed(least),
+            count(rows.len(), "row"),
+            gap.unwrap_or_default()
+        ),
+    ))
 }

@@ -8,7 +8,8 @@ use crate::numbers::{printed, strata};
 use crate::paths::{self, elbow_rate};
 
 const BAND: (f64, f64) = (0.01, 4.0);
-const BAND_RULE: &str = "Fails if risk/ρ leaves 0.01 to 4 in any design. Trivial if no risk is 10% below that of using no vector message.";
+const BAND_RULE: &str =
+    "Fails if risk/ρ leaves 0.01 to 4 in any design. Trivial if no risk is 10% below that of using no vector message.";
 
 pub(super) const CLAIMS: &[Claim] = &[
     Claim {
@@ -75,7 +76,10 @@ pub(super) const CLAIMS: &[Claim] = &[
         statement: "The paired total variation distance has the same rate.",
         rule: BAND_RULE,
         needs: "replicates for target = \"paired-tv\"",
-        judge: |evidence| in_band(&worst(evidence.group.attaining()), None).filter(|_| evidence.group.model.target == Target::PairedTv),
+        judge: |evidence| {
+            in_band(&worst(evidence.group.attaining()), None)
+                .filter(|_| evidence.group.model.target == Target::PairedTv)
+        },
     },
 ];
 
@@ -89,12 +93,17 @@ fn is_within((low, high): (f64, f64), band: (f64, f64)) -> bool {
 }
 
 fn in_band(rows: &[&SummaryRow], regime: Option<Regime>) -> Outcome {
-    let rows: Vec<_> = rows.iter().filter(|row| row.rho.is_some() && (regime.is_none() || row.regime == regime)).collect();
+    let rows: Vec<_> =
+        rows.iter().filter(|row| row.rho.is_some() && (regime.is_none() || row.regime == regime)).collect();
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / row.rho?)))?;
-    let gains = rows.iter().filter(|row| row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())).count();
+    let gains =
+        rows.iter().filter(|row| row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())).count();
     let ruling = if is_within(ratios, BAND) && gains == 0 { Ruling::Trivial } else { held_if(is_within(ratios, BAND)) };
     let (label, designs) = (&rows[0].estimator, count(rows.len(), "design"));
-    Some((ruling, format!("{label}: risk/ρ is {} over {designs}; {gains} of them beat using no vector message.", from_to(ratios))))
+    Some((
+        ruling,
+        format!("{label}: risk/ρ is {} over {designs}; {gains} of them beat using no vector message.", from_to(ratios)),
+    ))
 }
 
 /// Whether a slope is clearly above a value, clearly below it, or neither.
@@ -111,14 +120,24 @@ fn log_gain(evidence: &Evidence) -> Outcome {
     let slope = Slope::of_log_gain(rows.iter().copied())?;
     let rival = Slope::of_log_gain(worst(evidence.group.of_family(&["plug-in"])));
     let rival = rival.map_or(String::new(), |slope| format!(" The plug-in's is {}.", slope_text(slope)));
-    Some((side_of(slope, 0.5, [Ruling::Failed, Ruling::Held]), format!("{}: the slope is {}.{rival}", rows[0].estimator, slope_text(slope))))
+    Some((
+        side_of(slope, 0.5, [Ruling::Failed, Ruling::Held]),
+        format!("{}: the slope is {}.{rival}", rows[0].estimator, slope_text(slope)),
+    ))
 }
 
 fn honest_length(evidence: &Evidence) -> Outcome {
-    let certified = evidence.group.attaining().into_iter().filter(|row| row.interval == Interval::Certified && row.target == Target::Welfare && row.rho.is_some());
+    let certified = evidence
+        .group
+        .attaining()
+        .into_iter()
+        .filter(|row| row.interval == Interval::Certified && row.target == Target::Welfare && row.rho.is_some());
     let rows = worst_cases(certified, |row| row.length.value);
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.length.value? / row.rho?.sqrt())))?;
-    Some((held_if(is_within(ratios, (0.1, 10.0))), format!("{}: length/√ρ is {} over {}.", rows[0].estimator, from_to(ratios), count(rows.len(), "design"))))
+    Some((
+        held_if(is_within(ratios, (0.1, 10.0))),
+        format!("{}: length/√ρ is {} over {}.", rows[0].estimator, from_to(ratios), count(rows.len(), "design")),
+    ))
 }
 
 fn two_strata(evidence: &Evidence) -> Outcome {
@@ -136,7 +155,10 @@ fn two_strata(evidence: &Evidence) -> Outcome {
 fn unbounded_strata(evidence: &Evidence) -> Outcome {
     let rows: Vec<_> = of_welfare(evidence).into_iter().filter(|row| row.regime == Some(Regime::Dense)).collect();
     let slope = Slope::of_risk(rows.iter().copied(), |row| Some((row.d as f64, 1.0 / row.t)))?;
-    Some((side_of(slope, 1.0, [Ruling::Held, Ruling::Failed]), format!("{}: the slope is {}.", rows[0].estimator, slope_text(slope))))
+    Some((
+        side_of(slope, 1.0, [Ruling::Held, Ruling::Failed]),
+        format!("{}: the slope is {}.", rows[0].estimator, slope_text(slope)),
+    ))
 }
 
 fn limit_if(is_consistent: bool) -> Ruling {
@@ -148,7 +170,10 @@ fn elbow(evidence: &Evidence) -> Outcome {
     let rows: Vec<_> = paths.flat_map(|path| path.rows).collect();
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / elbow_rate(row.d as f64))))?;
     let largest = strata(rows.iter().map(|row| row.d).max()?);
-    Some((limit_if(is_within(ratios, BAND)), format!("{}: the ratio is {}, up to d = {largest}.", rows[0].estimator, from_to(ratios))))
+    Some((
+        limit_if(is_within(ratios, BAND)),
+        format!("{}: the ratio is {}, up to d = {largest}.", rows[0].estimator, from_to(ratios)),
+    ))
 }
 
 fn consistency(evidence: &Evidence) -> Outcome {
@@ -167,16 +192,31 @@ fn consistency(evidence: &Evidence) -> Outcome {
 }
 
 fn collapse(evidence: &Evidence) -> Outcome {
-    let large = evidence.group.attaining().into_iter().filter(|row| row.n >= 1000 && row.rho.is_some() && row.raw_mse.mcse.is_some());
+    let large = evidence
+        .group
+        .attaining()
+        .into_iter()
+        .filter(|row| row.n >= 1000 && row.rho.is_some() && row.raw_mse.mcse.is_some());
     let sets = paths::same_resource(&worst_cases(large, |row| row.raw_mse.value.filter(|mse| *mse > 0.0)));
     let (mut holds, mut widest) = (true, 1.0f64);
     let risk = |row: &SummaryRow| row.raw_mse.value.unwrap_or(1.0);
     for set in &sets {
-        let (low, high) = (set.iter().min_by(|a, b| risk(a).total_cmp(&risk(b)))?, set.iter().max_by(|a, b| risk(a).total_cmp(&risk(b)))?);
+        let (low, high) = (
+            set.iter().min_by(|a, b| risk(a).total_cmp(&risk(b)))?,
+            set.iter().max_by(|a, b| risk(a).total_cmp(&risk(b)))?,
+        );
         let (least, most) = extremes(set.iter().map(|row| row.epsilon / (2.0 * row.design().delta())))?;
         let error = libm::hypot(low.raw_mse.mcse? / risk(low), high.raw_mse.mcse? / risk(high));
         widest = widest.max(risk(high) / risk(low));
         holds &= risk(high) / risk(low) <= (most / least) * (most / least) * 1.05 * (1.0 + 4.0 * error);
     }
-    Some((held_if(holds), format!("{}: risks at one t differ by a factor of at most {}, over {}.", sets.first()?[0].estimator, printed(widest), count(sets.len(), "set"))))
+    Some((
+        held_if(holds),
+        format!(
+            "{}: risks at one t differ by a factor of at most {}, over {}.",
+            sets.first()?[0].estimator,
+            printed(widest),
+            count(sets.len(), "set")
+        ),
+    ))
 }

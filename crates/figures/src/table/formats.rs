@@ -96,7 +96,8 @@ impl Cell {
             Self::Text(text) => text.chars().map(latex_character).collect::<String>().replace("--", "-{}-"),
             Self::Exact(text) => text.clone(),
             Self::Figure(figure) => {
-                let power = if figure.exponent == 0 { String::new() } else { format!(" \\times 10^{{{}}}", figure.exponent) };
+                let power =
+                    if figure.exponent == 0 { String::new() } else { format!(" \\times 10^{{{}}}", figure.exponent) };
                 format!("${}{power}$", figure.with_error().replace(' ', "\\ "))
             }
             Self::Empty => "--".into(),
@@ -107,7 +108,10 @@ impl Cell {
     fn csv(&self) -> [String; 2] {
         match self {
             Self::Text(text) | Self::Exact(text) => [text.clone(), String::new()],
-            Self::Figure(figure) => [figure.plain(&figure.value), figure.error.as_ref().map(|error| figure.plain(error)).unwrap_or_default()],
+            Self::Figure(figure) => [
+                figure.plain(&figure.value),
+                figure.error.as_ref().map(|error| figure.plain(error)).unwrap_or_default(),
+            ],
             Self::Empty => Default::default(),
         }
     }
@@ -122,26 +126,51 @@ impl Table<'_> {
 
 impl TableFormat {
     pub(super) fn write(self, table: &Table) -> Result<String> {
-        let rows = |cell: fn(&Cell) -> String| table.rows.iter().map(move |row| table.cells(row).map(|one| cell(&one)).collect::<Vec<_>>());
+        let rows = |cell: fn(&Cell) -> String| {
+            table.rows.iter().map(move |row| table.cells(row).map(|one| cell(&one)).collect::<Vec<_>>())
+        };
         match self {
             Self::Markdown => {
-                let heading = table.headings().map(|heading| format!("{}{}", heading.1, if heading.3 { " (SE)" } else { "" })).collect();
-                let rule = table.is_text().into_iter().map(|is_text| if is_text { ":--" } else { "--:" }.into()).collect();
-                Ok([heading, rule].into_iter().chain(rows(Cell::markdown)).map(|cells| format!("| {} |\n", cells.join(" | "))).collect())
+                let heading = table
+                    .headings()
+                    .map(|heading| format!("{}{}", heading.1, if heading.3 { " (SE)" } else { "" }))
+                    .collect();
+                let rule =
+                    table.is_text().into_iter().map(|is_text| if is_text { ":--" } else { "--:" }.into()).collect();
+                Ok([heading, rule]
+                    .into_iter()
+                    .chain(rows(Cell::markdown))
+                    .map(|cells| format!("| {} |\n", cells.join(" | ")))
+                    .collect())
             }
             Self::Latex => {
                 let line = |cells: Vec<String>| format!("{} \\\\\n", cells.join(" & "));
-                let heading = line(table.headings().map(|heading| format!("{}{}", heading.2, if heading.3 { " (SE)" } else { "" })).collect());
-                let alignment: String = table.is_text().into_iter().map(|is_text| if is_text { 'l' } else { 'r' }).collect();
+                let heading = line(
+                    table
+                        .headings()
+                        .map(|heading| format!("{}{}", heading.2, if heading.3 { " (SE)" } else { "" }))
+                        .collect(),
+                );
+                let alignment: String =
+                    table.is_text().into_iter().map(|is_text| if is_text { 'l' } else { 'r' }).collect();
                 let body: String = rows(Cell::latex).map(line).collect();
-                Ok(format!("\\begin{{tabular}}{{{alignment}}}\n\\hline\n{heading}\\hline\n{body}\\hline\n\\end{{tabular}}\n"))
+                Ok(format!(
+                    "\\begin{{tabular}}{{{alignment}}}\n\\hline\n{heading}\\hline\n{body}\\hline\n\\end{{tabular}}\n"
+                ))
             }
             Self::Csv => {
-                let widen = |pairs: Vec<[String; 2]>| table.headings().zip(pairs).flat_map(|(heading, pair)| pair.into_iter().take(1 + usize::from(heading.3)));
-                let heading = table.headings().map(|heading| [heading.0.into(), format!("{}_mcse", heading.0)]).collect();
+                let widen = |pairs: Vec<[String; 2]>| {
+                    table
+                        .headings()
+                        .zip(pairs)
+                        .flat_map(|(heading, pair)| pair.into_iter().take(1 + usize::from(heading.3)))
+                };
+                let heading =
+                    table.headings().map(|heading| [heading.0.into(), format!("{}_mcse", heading.0)]).collect();
                 let body = table.rows.iter().map(|row| table.cells(row).map(|cell| cell.csv()).collect());
                 let mut bytes = Vec::new();
-                write_csv(&mut bytes, [heading].into_iter().chain(body).map(widen)).map_err(|cause| Error(cause.to_string()))?;
+                write_csv(&mut bytes, [heading].into_iter().chain(body).map(widen))
+                    .map_err(|cause| Error(cause.to_string()))?;
                 Ok(String::from_utf8_lossy(&bytes).into())
             }
         }

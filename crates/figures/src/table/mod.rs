@@ -35,11 +35,20 @@ fn column<'a>(name: &'static str, printed: &'static str, cell: impl Fn(&SummaryR
     ((name, printed, printed, false), Box::new(cell))
 }
 
-fn symbol<'a>(name: &'static str, printed: &'static str, latex: &'static str, cell: impl Fn(&SummaryRow) -> Cell + 'a) -> Column<'a> {
+fn symbol<'a>(
+    name: &'static str,
+    printed: &'static str,
+    latex: &'static str,
+    cell: impl Fn(&SummaryRow) -> Cell + 'a,
+) -> Column<'a> {
     ((name, printed, latex, false), Box::new(cell))
 }
 
-fn estimated<'a>(name: &'static str, printed: &'static str, value: impl Fn(&SummaryRow) -> Measured + 'a) -> Column<'a> {
+fn estimated<'a>(
+    name: &'static str,
+    printed: &'static str,
+    value: impl Fn(&SummaryRow) -> Measured + 'a,
+) -> Column<'a> {
     let cell = move |row: &SummaryRow| Figure::measured(value(row), row.replicates).map_or(Cell::Empty, Cell::Figure);
     ((name, printed, printed, true), Box::new(cell))
 }
@@ -79,11 +88,16 @@ impl<'a> Table<'a> {
         let varies = |value: fn(&SummaryRow) -> u64| rows.iter().any(|row| value(row) != value(rows[0]));
         let any = |holds: fn(&SummaryRow) -> bool| rows.iter().any(|row| holds(row));
         let (measured, predicted) = (any(|row| row.replicates > 0), any(|row| row.replicates == 0));
-        let namesakes = group_by(&rows, |row| (row.n, row.d, row.epsilon.to_bits(), &row.pattern)).iter().any(|rows| rows.iter().any(|row| row.cell != rows[0].cell));
+        let namesakes = group_by(&rows, |row| (row.n, row.d, row.epsilon.to_bits(), &row.pattern))
+            .iter()
+            .any(|rows| rows.iter().any(|row| row.cell != rows[0].cell));
         let columns = [
             (varies(|row| row.target as u64), column("target", "target", |row| text(row.target))),
             (varies(|row| row.bounds as u64), column("bounds", "bounds", |row| text(row.bounds))),
-            (varies(|row| row.treatment_probability.to_bits()), column("treatment_probability", "P(treated)", |row| exact(row.treatment_probability))),
+            (
+                varies(|row| row.treatment_probability.to_bits()),
+                column("treatment_probability", "P(treated)", |row| exact(row.treatment_probability)),
+            ),
             (varies(|row| row.level.to_bits()), column("level", "level", |row| exact(row.level))),
             (true, symbol("n", "n", "$n$", |row| exact(row.n))),
             (true, symbol("d", "d", "$d$", |row| exact(row.d))),
@@ -110,23 +124,37 @@ impl<'a> Table<'a> {
     fn compare_with(&mut self, label: &str) -> Result<()> {
         let rivals = group_by(self.rows.iter().copied().filter(|row| row.estimator == label), |row| &row.cell);
         if rivals.is_empty() {
-            let labels: Vec<_> = group_by(&self.rows, |row| &row.estimator).iter().map(|rows| rows[0].estimator.clone()).collect();
-            return Err(Error(format!("--versus: no estimator has the label `{label}`; the labels are {}", labels.join(", "))));
+            let labels: Vec<_> =
+                group_by(&self.rows, |row| &row.estimator).iter().map(|rows| rows[0].estimator.clone()).collect();
+            return Err(Error(format!(
+                "--versus: no estimator has the label `{label}`; the labels are {}",
+                labels.join(", ")
+            )));
         }
-        let rivals: std::rc::Rc<HashMap<_, _>> = std::rc::Rc::new(rivals.into_iter().map(|rows| (&rows[0].cell, rows)).collect());
+        let rivals: std::rc::Rc<HashMap<_, _>> =
+            std::rc::Rc::new(rivals.into_iter().map(|rows| (&rows[0].cell, rows)).collect());
         // Of several folders with the cell, the row's own has the same seed and count.
         let rival = move |row: &SummaryRow| {
-            let likeness = |other: &&&SummaryRow| (other.seed == row.seed, other.replicates == row.replicates, other.replicates);
+            let likeness =
+                |other: &&&SummaryRow| (other.seed == row.seed, other.replicates == row.replicates, other.replicates);
             rivals.get(&row.cell)?.iter().max_by_key(likeness).copied()
         };
         if self.rows.iter().any(|row| row.replicates == 0) {
             let rival = rival.clone();
-            let cell = move |row: &SummaryRow| computed(rival(row).filter(|other| other.predicted_mse > 0.0).map(|other| row.predicted_mse / other.predicted_mse));
+            let cell = move |row: &SummaryRow| {
+                computed(
+                    rival(row)
+                        .filter(|other| other.predicted_mse > 0.0)
+                        .map(|other| row.predicted_mse / other.predicted_mse),
+                )
+            };
             self.columns.push(column("predicted_mse_ratio", "predicted MSE ratio", cell));
         }
         if self.rows.iter().any(|row| row.replicates > 0) {
             let none = Measured { value: None, mcse: None };
-            self.columns.push(estimated("mse_ratio", "MSE ratio", move |row| rival(row).and_then(|other| ratio(row, other)).unwrap_or(none)));
+            self.columns.push(estimated("mse_ratio", "MSE ratio", move |row| {
+                rival(row).and_then(|other| ratio(row, other)).unwrap_or(none)
+            }));
         }
         Ok(())
     }

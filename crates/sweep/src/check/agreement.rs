@@ -20,15 +20,18 @@ const ROUNDING: f64 = 1e-14;
 pub(super) fn judge(row: &SummaryRow, alpha: f64) -> Option<Judgement> {
     let (bias, mse, count) = (row.raw_bias.value?, row.raw_mse.value?, row.replicates as f64);
     let z = normal_upper_quantile(alpha / 8.0);
-    let variance = (row.predicted_mse - row.predicted_bias * row.predicted_bias).max(0.0) + f64::EPSILON * row.predicted_mse;
+    let variance =
+        (row.predicted_mse - row.predicted_bias * row.predicted_bias).max(0.0) + f64::EPSILON * row.predicted_mse;
     let rare = row.predicted_tail * libm::pow(count / (alpha / 2.0), 0.125);
-    let bias_allowance = z * (variance / count).sqrt() + rare / count + BIAS_ACCURACY * row.predicted_mse.sqrt() + ROUNDING;
+    let bias_allowance =
+        z * (variance / count).sqrt() + rare / count + BIAS_ACCURACY * row.predicted_mse.sqrt() + ROUNDING;
     let mse_allowance = z * row.predicted_squared_error_sd / count.sqrt()
         + (z * z * variance + rare * (rare + 2.0 * row.predicted_bias.abs())) / count
         + MSE_ACCURACY * row.predicted_mse
         + ROUNDING * ROUNDING;
     let agrees = (bias - row.predicted_bias).abs() <= bias_allowance
-        && (row.least_predicted_mse.min(row.predicted_mse) - mse_allowance..=row.predicted_mse + mse_allowance).contains(&mse);
+        && (row.least_predicted_mse.min(row.predicted_mse) - mse_allowance..=row.predicted_mse + mse_allowance)
+            .contains(&mse);
     let figures = [
         ("raw_bias", bias),
         ("predicted_bias", row.predicted_bias),

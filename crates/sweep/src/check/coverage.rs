@@ -20,7 +20,8 @@ fn detectable_shortfall(replicates: u64, level: f64, alpha: f64) -> Option<f64> 
 
 fn judge(row: &SummaryRow, alpha: f64) -> Option<Judgement> {
     let covered = row.covered()?;
-    let (lower, upper) = (clopper_pearson_lower(covered, row.replicates, 0.05), clopper_pearson_upper(covered, row.replicates, alpha));
+    let (lower, upper) =
+        (clopper_pearson_lower(covered, row.replicates, 0.05), clopper_pearson_upper(covered, row.replicates, alpha));
     let yardstick = yardstick(row)?.radius();
     let verdict = match () {
         () if upper < row.level => Verdict::Fail,
@@ -44,5 +45,9 @@ fn judge(row: &SummaryRow, alpha: f64) -> Option<Judgement> {
 
 /// `alpha` is the false-alarm rate of one row.
 pub(super) fn check(results: &Results, alpha: f64) -> Vec<Finding<'_>> {
-    results.rows.par_iter().filter_map(|row| Some(Finding::new(results, row, Check::Coverage, judge(row, alpha)?))).collect()
+    results
+        .rows
+        .par_iter()
+        .filter_map(|row| Some(Finding::new(results, row, Check::Coverage, judge(row, alpha)?)))
+        .collect()
 }

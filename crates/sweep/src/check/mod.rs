@@ -87,7 +87,9 @@ impl<'a> Finding<'a> {
 
     /// Whether it makes the check as a whole fail.
     pub fn counts_against(&self, strict: bool) -> bool {
-        !self.is_control && (self.verdict == Verdict::Fail || strict && matches!(self.verdict, Verdict::Undecided | Verdict::Vacuous))
+        !self.is_control
+            && (self.verdict == Verdict::Fail
+                || strict && matches!(self.verdict, Verdict::Undecided | Verdict::Vacuous))
     }
 
     /// One of the figures.
@@ -135,7 +137,15 @@ fn idle_controls<'a>(findings: &[Finding<'a>]) -> Vec<Finding<'a>> {
     }
     let idle = controls.filter(|finding| has_failed.remove(&(finding.estimator, finding.check)) == Some(false));
     let remark = Some("it is marked expect-fail, and did not fail anywhere");
-    idle.map(|first| Finding { row: None, verdict: Verdict::Fail, is_control: false, figures: Vec::new(), remark, ..*first }).collect()
+    idle.map(|first| Finding {
+        row: None,
+        verdict: Verdict::Fail,
+        is_control: false,
+        figures: Vec::new(),
+        remark,
+        ..*first
+    })
+    .collect()
 }
 
 /// Judges every measured row. The false-alarm rate is shared among all the folders' rows.
@@ -145,7 +155,10 @@ pub fn check(pooled: &[Results]) -> Vec<Finding<'_>> {
     let mut all = Vec::new();
     for results in pooled {
         let mut findings = coverage::check(results, alpha);
-        let agreements = results.rows.iter().filter_map(|row| Some(Finding::new(results, row, Check::Agreement, agreement::judge(row, alpha)?)));
+        let agreements = results
+            .rows
+            .iter()
+            .filter_map(|row| Some(Finding::new(results, row, Check::Agreement, agreement::judge(row, alpha)?)));
         findings.extend(agreements.chain(rate::check(results)));
         findings.extend(idle_controls(&findings));
         all.append(&mut findings);

@@ -16,7 +16,9 @@ fn spaced(node: &Node) -> Result<Vec<f64>> {
         return Err(node.error(format!("count = {count} is outside the limits 1 to {MAX_ROWS}")));
     }
     if !(to / from).is_normal() || to / from < 0.0 {
-        return Err(node.error(format!("a logarithmic range cannot run from {from:?} to {to:?}: the ends need one sign, and neither may be 0")));
+        return Err(node.error(format!(
+            "a logarithmic range cannot run from {from:?} to {to:?}: the ends need one sign, and neither may be 0"
+        )));
     }
     if count == 1 && from != to {
         return Err(node.error(format!("count = 1 cannot hold both {from:?} and {to:?}")));
@@ -27,7 +29,17 @@ fn spaced(node: &Node) -> Result<Vec<f64>> {
         let power = libm::exp2(libm::log2(value.abs()).round()).copysign(value);
         if (power / value - 1.0).abs() < 1e-13 { power } else { format!("{value:.11e}").parse().unwrap_or(value) }
     };
-    Ok((0..count).map(|step| if step == 0 { from } else if step + 1 == count { to } else { between(step) }).collect())
+    Ok((0..count)
+        .map(|step| {
+            if step == 0 {
+                from
+            } else if step + 1 == count {
+                to
+            } else {
+                between(step)
+            }
+        })
+        .collect())
 }
 
 /// An axis's distinct values, rising. `typed` reads a value as it was typed, `computed` converts
@@ -40,12 +52,15 @@ fn axis<T: PartialOrd + Copy>(
 ) -> Result<Vec<T>> {
     let mut values = Vec::new();
     for item in node.items()? {
-        let given = if item.is_table() { spaced(item)?.into_iter().map(computed).collect() } else { vec![typed(item)?] };
+        let given =
+            if item.is_table() { spaced(item)?.into_iter().map(computed).collect() } else { vec![typed(item)?] };
         for value in given {
             values.push(item.blame(check(value))?);
         }
         if values.len() as u64 > MAX_ROWS {
-            return Err(item.error(format!("the axis has {} values, past the limit of {MAX_ROWS} summary rows", values.len())));
+            return Err(
+                item.error(format!("the axis has {} values, past the limit of {MAX_ROWS} summary rows", values.len()))
+            );
         }
     }
     values.sort_by(|a, b| a.partial_cmp(b).expect("values are finite"));

@@ -3,7 +3,7 @@
 use std::path::Path;
 use std::sync::Arc;
 
-use welfare_core::{Estimator, Knots, Options};
+use welfare_core::{Estimator, Interval, Knots, Options};
 use welfare_tables::{At, Node, Result, Rows};
 
 use super::{degree, label};
@@ -11,8 +11,18 @@ use crate::check::Check;
 use crate::key::{Key, key};
 
 const KEYS: [&str; 12] = [
-    "name", "label", "interval", "objective", "expect-fail", "degree", "radius", "threshold", "kappa", "baseline-share",
-    "pilot-share", "path",
+    "name",
+    "label",
+    "interval",
+    "objective",
+    "expect-fail",
+    "degree",
+    "radius",
+    "threshold",
+    "kappa",
+    "baseline-share",
+    "pilot-share",
+    "path",
 ];
 
 /// An estimator as a user has asked for it.
@@ -22,6 +32,8 @@ pub struct EstimatorEntry {
     pub label: String,
     /// The estimator and its options.
     pub estimator: Estimator,
+    /// The interval, if the user has named one.
+    pub given_interval: Option<Interval>,
     pub(crate) expect_fail: Vec<Check>,
     pub(crate) place: String,
     pub(crate) key: Key,
@@ -46,7 +58,7 @@ impl EstimatorEntry {
     /// An estimator under its own name.
     pub fn new(estimator: Estimator) -> Self {
         let (label, place) = (estimator.name().into(), "the default estimator".into());
-        Self { label, key: key(&estimator), estimator, expect_fail: Vec::new(), place }
+        Self { label, key: key(&estimator), estimator, given_interval: None, expect_fail: Vec::new(), place }
     }
 
     /// Reads a name or a table. A `path` in it is relative to `folder`.
@@ -67,12 +79,13 @@ impl EstimatorEntry {
             interval: fields.read("interval", Node::parse)?,
             table: fields.read("path", |path| path.blame(read_knots(&folder.join(path.text()?))))?,
         };
+        let given_interval = options.interval;
         let plain = Self::new(node.blame(Estimator::new(fields.require("name")?.text()?, options))?);
         let checks = fields.get("expect-fail").map_or(&[][..], Node::items_if_any);
         let mut expect_fail = checks.iter().map(controlled_check).collect::<Result<Vec<_>>>()?;
         expect_fail.sort();
         expect_fail.dedup();
         let label = fields.read("label", label)?.unwrap_or(plain.label);
-        Ok(Self { label, expect_fail, place: node.place(), ..plain })
+        Ok(Self { label, given_interval, expect_fail, place: node.place(), ..plain })
     }
 }

@@ -9,7 +9,11 @@ use super::axis::{self, RANGE_KEYS};
 enum People {
     Given(Vec<u64>),
     /// `t = scale · d^power · L^power`.
-    Resource { scales: Vec<f64>, d_powers: Vec<f64>, log_powers: Vec<f64> },
+    Resource {
+        scales: Vec<f64>,
+        d_powers: Vec<f64>,
+        log_powers: Vec<f64>,
+    },
 }
 
 pub(super) struct Grid<'a> {
@@ -28,7 +32,11 @@ fn read_resource(node: &Node) -> Result<People> {
     }
     let fields = node.fields(&FORMULA_KEYS)?;
     let values = |key, default| fields.get(key).map_or(Ok(vec![default]), |node| axis::numbers(node, Ok));
-    Ok(People::Resource { scales: values("scale", 1.0)?, d_powers: values("d-power", 0.0)?, log_powers: values("log-power", 0.0)? })
+    Ok(People::Resource {
+        scales: values("scale", 1.0)?,
+        d_powers: values("d-power", 0.0)?,
+        log_powers: values("log-power", 0.0)?,
+    })
 }
 
 impl<'a> Grid<'a> {
@@ -49,7 +57,9 @@ impl<'a> Grid<'a> {
     pub(super) fn size(&self) -> f64 {
         let people = match &self.people {
             People::Given(values) => values.len() as f64,
-            People::Resource { scales, d_powers, log_powers } => [scales, d_powers, log_powers].iter().map(|axis| axis.len() as f64).product(),
+            People::Resource { scales, d_powers, log_powers } => {
+                [scales, d_powers, log_powers].iter().map(|axis| axis.len() as f64).product()
+            }
         };
         people * self.epsilons.len() as f64
     }
@@ -57,7 +67,8 @@ impl<'a> Grid<'a> {
     pub(super) fn designs(&self, d: u64, model: Model) -> Result<Vec<Design>> {
         let mut designs = Vec::new();
         for &epsilon in &self.epsilons {
-            let mut add = |n| self.people_node.blame(Design::new(n, d, epsilon, model)).map(|design| designs.push(design));
+            let mut add =
+                |n| self.people_node.blame(Design::new(n, d, epsilon, model)).map(|design| designs.push(design));
             match &self.people {
                 People::Given(values) => values.iter().try_for_each(|n| add(*n))?,
                 People::Resource { scales, d_powers, log_powers } => {

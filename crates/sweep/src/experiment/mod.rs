@@ -20,8 +20,18 @@ use crate::key::key;
 /// The most summary rows in an experiment.
 const MAX_ROWS: u64 = 1_000_000;
 const KEYS: [&str; 12] = [
-    "name", "seed", "replicates", "level", "target", "bounds", "treatment-probability", "engine", "estimators", "patterns",
-    "grid", "check",
+    "name",
+    "seed",
+    "replicates",
+    "level",
+    "target",
+    "bounds",
+    "treatment-probability",
+    "engine",
+    "estimators",
+    "patterns",
+    "grid",
+    "check",
 ];
 
 /// One estimator in one cell. The estimator and the pattern are numbers in the experiment's lists.
@@ -48,7 +58,10 @@ pub struct Experiment {
 
 fn label(node: &Node) -> Result<String> {
     let text = node.text()?;
-    if text.trim().is_empty() || text.chars().count() > 200 || text.chars().any(|c| c.is_control() || c >= '\u{fffe}' && c <= '\u{ffff}') {
+    if text.trim().is_empty()
+        || text.chars().count() > 200
+        || text.chars().any(|c| c.is_control() || c >= '\u{fffe}' && c <= '\u{ffff}')
+    {
         return Err(node.error("a name or label must be one line of 1 to 200 characters"));
     }
     Ok(text.into())
@@ -98,7 +111,9 @@ impl Experiment {
         let fields = document.fields(&KEYS)?;
         rate_band(&document)?;
         let mut experiment = Self {
-            name: fields.read("name", label)?.unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into()),
+            name: fields
+                .read("name", label)?
+                .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into()),
             text: text.into(),
             seed: fields.read("seed", Node::whole)?.unwrap_or(1),
             engine: fields.read("engine", Node::parse)?.unwrap_or_default(),
@@ -135,5 +150,7 @@ pub(crate) fn cell_name(design: &Design, pattern: &PatternEntry) -> String {
 
 /// Puts a design, and the place in the file that is at fault, on an error.
 pub(crate) fn blame<T>(place: &str, design: &Design, result: welfare_core::Result<T>) -> Result<T> {
-    result.map_err(|cause| Error(format!("{place}: {cause} (at n = {}, d = {}, epsilon = {})", design.n(), design.d(), design.epsilon())))
+    result.map_err(|cause| {
+        Error(format!("{place}: {cause} (at n = {}, d = {}, epsilon = {})", design.n(), design.d(), design.epsilon()))
+    })
 }

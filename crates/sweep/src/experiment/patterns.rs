@@ -35,7 +35,8 @@ pub struct PatternEntry {
 
 fn read_strata(path: &Path) -> Result<Arc<Strata>> {
     let wanted = "the column theta, or the columns control and treated";
-    let mut rows = Rows::open_some(path, &["theta", "control", "treated", "weight"], wanted, |has| has[0] || (has[1] && has[2]))?;
+    let mut rows =
+        Rows::open_some(path, &["theta", "control", "treated", "weight"], wanted, |has| has[0] || (has[1] && has[2]))?;
     let (has_theta, has_weight) = (rows.has(0), rows.has(3));
     if has_theta && (1..4).any(|column| rows.has(column)) {
         return Err(Error::at(path, "it has theta as well as control, treated or weight; keep theta or the others"));
@@ -49,7 +50,10 @@ fn read_strata(path: &Path) -> Result<Arc<Strata>> {
             arms.push(Stratum { weight, control: row.number(1)?, treated: row.number(2)? });
         }
         if (contrasts.len() + arms.len()) as u64 > MAX_LISTED_STRATA {
-            return Err(Error::at(path, format!("it has more rows than the limit of 2^24 = {MAX_LISTED_STRATA} strata")));
+            return Err(Error::at(
+                path,
+                format!("it has more rows than the limit of 2^24 = {MAX_LISTED_STRATA} strata"),
+            ));
         }
     }
     if has_theta { Strata::from_contrasts(contrasts) } else { Strata::from_arms(arms) }.map(Arc::new).at(path)
@@ -63,7 +67,8 @@ fn layouts(kind: &str, node: &Node, fields: Option<Fields>, folder: &Path) -> Re
     };
     let sized = |layout: &dyn Fn(Size) -> Layout, settings: &[String]| {
         let size = fields.map(|fields| fields.one_of(&["theta", "sigmas"])).transpose()?.flatten();
-        let example = format!("the pattern `{kind}` needs a size, as in {{ kind = \"{kind}\", sigmas = 1 }} or `theta`");
+        let example =
+            format!("the pattern `{kind}` needs a size, as in {{ kind = \"{kind}\", sigmas = 1 }} or `theta`");
         let (unit, values) = size.ok_or_else(|| node.error(example))?;
         let size = if unit == "theta" { Size::Theta } else { Size::Sigmas };
         let one = |value| (layout(size(value)), [&[format!("{unit}={value}")], settings].concat());
@@ -102,7 +107,9 @@ impl PatternEntry {
             return Err(node.error(format!("`{kind}` is not a kind of pattern; the nearest is `{nearest}`")));
         };
         let get = |key| fields.and_then(|fields| fields.get(key));
-        if let Some((key, value)) = KEYS[3..].iter().filter(|key| !takes.contains(key)).find_map(|key| Some((key, get(key)?))) {
+        if let Some((key, value)) =
+            KEYS[3..].iter().filter(|key| !takes.contains(key)).find_map(|key| Some((key, get(key)?)))
+        {
             return Err(value.error(format!("the pattern `{kind}` has no `{key}`")));
         }
         let given_label = get("label").map(label).transpose()?;
@@ -118,10 +125,17 @@ impl PatternEntry {
             for baseline in &baselines {
                 // The default baseline, written out, is the same pattern.
                 let baseline = baseline.filter(|baseline| *baseline != 0.5 || kind == "file");
-                let settings: Vec<_> = settings.iter().cloned().chain(baseline.map(|value| format!("baseline={value}"))).collect();
-                let described = if settings.is_empty() { kind.into() } else { format!("{kind}({})", settings.join(", ")) };
+                let settings: Vec<_> =
+                    settings.iter().cloned().chain(baseline.map(|value| format!("baseline={value}"))).collect();
+                let described =
+                    if settings.is_empty() { kind.into() } else { format!("{kind}({})", settings.join(", ")) };
                 let pattern = Pattern { layout: layout.clone(), baseline };
-                entries.push(Self { label: given_label.clone().unwrap_or(described), key: key(&pattern), pattern, place: place.clone() });
+                entries.push(Self {
+                    label: given_label.clone().unwrap_or(described),
+                    key: key(&pattern),
+                    pattern,
+                    place: place.clone(),
+                });
             }
         }
         Ok(entries)

@@ -49,7 +49,11 @@ impl Replicates {
 
     /// What satisfies two grids that both ask for a row.
     pub(super) fn or(self, other: Self) -> Self {
-        Self { precision: self.precision.min(other.precision), min: self.min.max(other.min), max: self.max.max(other.max) }
+        Self {
+            precision: self.precision.min(other.precision),
+            min: self.min.max(other.min),
+            max: self.max.max(other.max),
+        }
     }
 
     /// The count, if it does not wait on a prediction.

@@ -36,8 +36,12 @@ impl Catalogue<'_> {
             let entry = EstimatorEntry::read(item, self.folder)?;
             let number = *self.labels.entry(entry.label.clone()).or_insert(known.len());
             known.extend((number == known.len()).then(|| entry.clone()));
-            if numbers.contains(&number) || (known[number].key, &known[number].expect_fail) != (entry.key, &entry.expect_fail) {
-                return Err(item.error(format!("two estimators have the label `{}`; give one another `label`", entry.label)));
+            if numbers.contains(&number)
+                || (known[number].key, &known[number].expect_fail) != (entry.key, &entry.expect_fail)
+            {
+                return Err(
+                    item.error(format!("two estimators have the label `{}`; give one another `label`", entry.label))
+                );
             }
             numbers.push(number);
         }
@@ -53,7 +57,10 @@ impl Catalogue<'_> {
                 numbers.push(number);
             }
             if numbers.len().max(known.len()) as u64 > MAX_ROWS {
-                return Err(item.error(format!("{} patterns are past the limit of {MAX_ROWS} summary rows", numbers.len().max(known.len()))));
+                return Err(item.error(format!(
+                    "{} patterns are past the limit of {MAX_ROWS} summary rows",
+                    numbers.len().max(known.len())
+                )));
             }
         }
         Ok(numbers)
@@ -61,8 +68,12 @@ impl Catalogue<'_> {
 
     fn lists(&mut self, fields: Fields, outer: &Lists) -> Result<Lists> {
         Ok(Lists {
-            estimators: fields.read("estimators", |node| self.estimators(node.items()?))?.unwrap_or_else(|| outer.estimators.clone()),
-            patterns: fields.read("patterns", |node| self.patterns(node.items()?))?.unwrap_or_else(|| outer.patterns.clone()),
+            estimators: fields
+                .read("estimators", |node| self.estimators(node.items()?))?
+                .unwrap_or_else(|| outer.estimators.clone()),
+            patterns: fields
+                .read("patterns", |node| self.patterns(node.items()?))?
+                .unwrap_or_else(|| outer.patterns.clone()),
             replicates: fields.read("replicates", Replicates::read)?.unwrap_or(outer.replicates),
         })
     }
@@ -91,7 +102,8 @@ fn by_strata(patterns: &[PatternEntry], numbers: &[usize]) -> BTreeMap<Option<u6
 impl Experiment {
     pub(super) fn list_rows(&mut self, fields: Fields, model: Model, folder: &Path) -> Result<()> {
         let mut catalogue = Catalogue { experiment: self, folder, labels: HashMap::new(), patterns: HashMap::new() };
-        let top = catalogue.lists(fields, &Lists { estimators: Vec::new(), patterns: Vec::new(), replicates: DEFAULT_REPLICATES })?;
+        let top = catalogue
+            .lists(fields, &Lists { estimators: Vec::new(), patterns: Vec::new(), replicates: DEFAULT_REPLICATES })?;
         let (mut blocks, mut rows, mut replicates) = (Vec::new(), 0.0, 0.0);
         for node in fields.require("grid")?.items()? {
             let fields = node.fields(&Grid::KEYS)?;
@@ -102,20 +114,25 @@ impl Experiment {
             if axis.is_empty() {
                 return Err(node.error("the grid needs `d`, or a `file` pattern that sets it"));
             }
-            let groups: Vec<_> = groups.into_iter().map(|(d, patterns)| (d.map_or(axis.clone(), |d| vec![d]), patterns)).collect();
-            let cells: f64 = groups.iter().map(|(strata, patterns)| strata.len() as f64 * patterns.len() as f64 * grid.size()).sum();
+            let groups: Vec<_> =
+                groups.into_iter().map(|(d, patterns)| (d.map_or(axis.clone(), |d| vec![d]), patterns)).collect();
+            let cells: f64 =
+                groups.iter().map(|(strata, patterns)| strata.len() as f64 * patterns.len() as f64 * grid.size()).sum();
             rows += cells * lists.estimators.len() as f64;
             replicates += cells * lists.estimators.len() as f64 * lists.replicates.max as f64;
             if rows > MAX_ROWS as f64 {
                 return Err(node.error(format!("the grids have {rows} summary rows, past the limit of 10^6")));
             }
             if replicates > MAX_REPLICATES as f64 {
-                return Err(node.error(format!("the grids have up to {replicates} replicate rows, past the limit of 10^10")));
+                return Err(
+                    node.error(format!("the grids have up to {replicates} replicate rows, past the limit of 10^10"))
+                );
             }
             blocks.push((node.place(), grid, lists, groups));
         }
         for (place, grid, lists, groups) in blocks {
-            for (d, patterns) in groups.iter().flat_map(|(strata, patterns)| strata.iter().map(move |d| (*d, patterns))) {
+            for (d, patterns) in groups.iter().flat_map(|(strata, patterns)| strata.iter().map(move |d| (*d, patterns)))
+            {
                 for design in grid.designs(d, model)? {
                     blame(&place, &design, self.engine.check(&design))?;
                     for entry in lists.estimators.iter().map(|&number| &self.estimators[number]) {
@@ -129,7 +146,8 @@ impl Experiment {
                 }
             }
         }
-        let order = |row: &Row| (row.design.d(), row.design.epsilon().to_bits(), row.design.n(), row.pattern, row.estimator);
+        let order =
+            |row: &Row| (row.design.d(), row.design.epsilon().to_bits(), row.design.n(), row.pattern, row.estimator);
         self.rows.sort_unstable_by_key(order);
         self.rows.dedup_by(|again, first| {
             let same = order(again) == order(first);

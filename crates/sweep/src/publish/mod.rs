@@ -37,7 +37,8 @@ impl<'a> Publisher<'a> {
     pub(crate) fn new(sweep: &'a Sweep, store: &'a Store, observer: &'a dyn Observer) -> Result<Self> {
         let (mut starts, mut reader) = (vec![0], store.reader());
         for job in &sweep.plan.jobs {
-            let predicted = || reader.require(job.computed).map(|computed: Computed| job.replicates.count(&computed.prediction));
+            let predicted =
+                || reader.require(job.computed).map(|computed: Computed| job.replicates.count(&computed.prediction));
             starts.push(starts[starts.len() - 1] + job.replicates.fixed().map_or_else(predicted, Ok)?);
         }
         Ok(Self { sweep, store, observer, starts })
@@ -48,7 +49,8 @@ impl<'a> Publisher<'a> {
     }
 
     fn notice(&self, path: &Path, fault: &str) {
-        self.observer.notice(&format!("{} {fault}", path.strip_prefix(self.sweep.folder.path()).unwrap_or(path).display()));
+        self.observer
+            .notice(&format!("{} {fault}", path.strip_prefix(self.sweep.folder.path()).unwrap_or(path).display()));
     }
 
     pub(crate) fn publish(&self) -> Result<()> {
@@ -94,9 +96,11 @@ impl<'a> Publisher<'a> {
 
     /// Replicates are pooled in fixed slices, in order, so the sums do not depend on how they were drawn.
     fn summarise(&self, number: usize, reader: &mut Reader) -> Result<SummaryRow> {
-        let ((mut row, computed), count) = (self.describe(number, reader)?, self.starts[number + 1] - self.starts[number]);
+        let ((mut row, computed), count) =
+            (self.describe(number, reader)?, self.starts[number + 1] - self.starts[number]);
         let slice = |reader: &mut Reader, slice: u64| {
-            let raw = reader.draws(self.sweep.plan.jobs[number].draws, slice * PIECE..count.min((slice + 1) * PIECE))?;
+            let raw =
+                reader.draws(self.sweep.plan.jobs[number].draws, slice * PIECE..count.min((slice + 1) * PIECE))?;
             Ok(Tally::of(&raw, computed.clipping, computed.truth))
         };
         let slices = match count.div_ceil(PIECE) {
@@ -115,11 +119,14 @@ impl<'a> Publisher<'a> {
         let staged = Staged::within(&self.sweep.folder.staging(), &path)?;
         let mut writer = ParquetWriter::new(staged.file(), &path, &columns, true)?;
         for start in (0..count).step_by(GROUP) {
-            let rows = (start..count.min(start + GROUP)).into_par_iter().map_init(|| self.store.reader(), |reader, row| self.summarise(row, reader));
+            let rows = (start..count.min(start + GROUP))
+                .into_par_iter()
+                .map_init(|| self.store.reader(), |reader, row| self.summarise(row, reader));
             let rows = rows.collect::<Result<Vec<_>>>()?;
             writer.write(rows.len(), repeated(rows.iter().map(|row| (row, 1)), columns.len()))?;
         }
-        let exhibits = Exhibits::gather(self.sweep, &mut self.store.reader(), |row| self.starts[row + 1] - self.starts[row])?;
+        let exhibits =
+            Exhibits::gather(self.sweep, &mut self.store.reader(), |row| self.starts[row + 1] - self.starts[row])?;
         let mut metadata = metadata(experiment);
         metadata.push(("experiment", experiment.text.clone()));
         metadata.push(("plan", self.sweep.plan.fingerprint.to_string()));

@@ -87,7 +87,10 @@ impl Tally {
         let spreads = std::array::from_fn(|index| {
             let (a, b) = (self.spreads[index], next.spreads[index]);
             let step = b.mean - a.mean;
-            Spread { mean: a.mean + share * step, squares: a.squares + b.squares + step * step * share * self.count as f64 }
+            Spread {
+                mean: a.mean + share * step,
+                squares: a.squares + b.squares + step * step * share * self.count as f64,
+            }
         });
         Self { count, covered: self.covered + next.covered, spreads }
     }

@@ -52,7 +52,8 @@ fn part_name(stem: &str, digest: u64) -> String {
 /// A part's stem, if the name is one that a sweep gives.
 fn stem_of(name: &str) -> Option<&str> {
     let fields: Vec<_> = name.strip_prefix("part-")?.strip_suffix(".parquet")?.split('-').collect();
-    let is_ours = fields.iter().map(|field| field.len()).eq([5, 16, 16]) && fields.concat().bytes().all(|byte| byte.is_ascii_hexdigit());
+    let is_ours = fields.iter().map(|field| field.len()).eq([5, 16, 16])
+        && fields.concat().bytes().all(|byte| byte.is_ascii_hexdigit());
     is_ours.then(|| &name[..27])
 }
 
@@ -101,10 +102,11 @@ impl Publisher<'_> {
         let (experiment, total) = (self.sweep.experiment, self.total());
         let size = (total / 16).clamp(2 * PIECE, 1 << 22).next_multiple_of(PIECE);
         let part = |(number, rows): (usize, Range<u64>)| {
-            let content = self.segments(rows.clone()).fold(key(&(FORMAT, &experiment.name)), |before, (row, replicates)| {
-                let (pattern, estimator) = experiment.entries(&experiment.rows[row]);
-                key(&(before, self.sweep.plan.jobs[row].draws, &pattern.label, &estimator.label, replicates))
-            });
+            let content =
+                self.segments(rows.clone()).fold(key(&(FORMAT, &experiment.name)), |before, (row, replicates)| {
+                    let (pattern, estimator) = experiment.entries(&experiment.rows[row]);
+                    key(&(before, self.sweep.plan.jobs[row].draws, &pattern.label, &estimator.label, replicates))
+                });
             Part { rows, stem: format!("part-{number:05}-{:016x}", content as u64), name: None }
         };
         // With no replicates there is one empty part, so that readers still find the columns.
@@ -115,12 +117,15 @@ impl Publisher<'_> {
     pub(super) fn match_files(&self, parts: &mut [Part]) -> Result<Vec<PathBuf>> {
         let judge = |path: PathBuf| {
             let name = file_name(&path);
-            let number = stem_of(&name).and_then(|stem| parts.binary_search_by(|part| part.stem.as_str().cmp(stem)).ok());
+            let number =
+                stem_of(&name).and_then(|stem| parts.binary_search_by(|part| part.stem.as_str().cmp(stem)).ok());
             let sound = number.map(|number| digest(&path).map(|digest| part_name(&parts[number].stem, digest) == name));
             Ok((number, sound.transpose().at(&path)?, path))
         };
         let mut unwanted = Vec::new();
-        for (number, sound, path) in entries(&self.sweep.folder)?.into_par_iter().map(judge).collect::<Result<Vec<_>>>()? {
+        for (number, sound, path) in
+            entries(&self.sweep.folder)?.into_par_iter().map(judge).collect::<Result<Vec<_>>>()?
+        {
             match number.map(|number| &mut parts[number].name) {
                 Some(name @ None) if sound == Some(true) => *name = Some(file_name(&path)),
                 _ => {
@@ -149,7 +154,8 @@ impl Publisher<'_> {
     pub(super) fn write_part(&self, part: &mut Part) -> Result<()> {
         let (folder, columns) = (&self.sweep.folder, shared_columns_and(&OWN_COLUMNS));
         let (staged, mut reader) = (Staged::within(&folder.staging(), &folder.replicates())?, self.store.reader());
-        let mut writer = ParquetWriter::new(Hashing(staged.file(), Xxh3Default::new()), &folder.replicates(), &columns, false)?;
+        let mut writer =
+            ParquetWriter::new(Hashing(staged.file(), Xxh3Default::new()), &folder.replicates(), &columns, false)?;
         for group in cut(part.rows.clone(), PIECE) {
             let (mut described, mut numbers, mut outcomes) = (Vec::new(), Vec::new(), Outcomes::default());
             for (row, replicates) in self.segments(group.clone()) {

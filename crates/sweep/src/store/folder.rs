@@ -89,7 +89,8 @@ impl Folder {
     pub(crate) fn owner(&self) -> Result<Option<String>> {
         let marker = fs::read(self.marker()).ok().and_then(|bytes| serde_json::from_slice::<Marker>(&bytes).ok());
         marker.as_ref().map_or(Ok(()), |marker| check_format(&self.marker(), &marker.format.to_string()))?;
-        let summary = footer(&self.summary()).ok().map(|table| Provenance::read(&self.summary(), &table)).transpose()?.flatten();
+        let summary =
+            footer(&self.summary()).ok().map(|table| Provenance::read(&self.summary(), &table)).transpose()?.flatten();
         Ok(marker.map(|marker| marker.name).or(summary.map(|provenance| provenance.name)))
     }
 
@@ -98,11 +99,17 @@ impl Folder {
         // Listing comes first: whatever a sweep that starts now adds, its marker is there before it.
         let entries = [list(&self.0)?, list(&self.store())?].concat();
         let is_ours = |path: &PathBuf| {
-            is_hidden(path) || *path == self.store() || (*path == self.experiment() && fs::read(path).is_ok_and(|text| text == experiment.text.as_bytes()))
+            is_hidden(path)
+                || *path == self.store()
+                || (*path == self.experiment() && fs::read(path).is_ok_and(|text| text == experiment.text.as_bytes()))
         };
         let cause = match (self.owner()?, entries.iter().find(|path| !is_ours(path))) {
-            (Some(name), _) if name != experiment.name => format!("it holds the results of another experiment, {name:?}, not {:?}", experiment.name),
-            (None, Some(stranger)) => format!("it is not a result folder, and holds other files, such as {}", stranger.display()),
+            (Some(name), _) if name != experiment.name => {
+                format!("it holds the results of another experiment, {name:?}, not {:?}", experiment.name)
+            }
+            (None, Some(stranger)) => {
+                format!("it is not a result folder, and holds other files, such as {}", stranger.display())
+            }
             _ => return Ok(()),
         };
         Err(Error::at(&self.0, format!("{cause}; choose another folder with --out")))
@@ -111,12 +118,15 @@ impl Folder {
     /// Marks an admitted folder as this experiment's.
     pub(crate) fn claim(&self, experiment: &Experiment) -> Result<()> {
         fs::create_dir_all(self.store()).at(&self.store())?;
-        let marker = serde_json::to_vec(&Marker { format: FORMAT.into(), name: experiment.name.clone() }).at(&self.marker())?;
+        let marker =
+            serde_json::to_vec(&Marker { format: FORMAT.into(), name: experiment.name.clone() }).at(&self.marker())?;
         if !self.marker().exists() {
             let staged = Staged::new(&self.marker())?;
             staged.file().write_all(&marker).at(&self.marker())?;
             // Of two sweeps that start together, one names the folder and the other must agree.
-            staged.publish_new().or_else(|failure| if self.marker().exists() { self.admit(experiment) } else { Err(failure) })?;
+            staged
+                .publish_new()
+                .or_else(|failure| if self.marker().exists() { self.admit(experiment) } else { Err(failure) })?;
         } else {
             self.admit(experiment)?;
         }

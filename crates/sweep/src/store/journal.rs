@@ -49,7 +49,15 @@ impl Record {
     fn from_header(header: &[u8; HEADER], journal: u32, offset: u64) -> Option<Self> {
         let word = |index: usize| u64::from_le_bytes(header.as_chunks().0[index]);
         let (key, length) = (Key::from(word(0)) | Key::from(word(1)) << 64, word(3));
-        let record = Self { key, start: word(2), length: length as u32, is_draws: length >> 32 == 1, checksum: word(4), journal, offset };
+        let record = Self {
+            key,
+            start: word(2),
+            length: length as u32,
+            is_draws: length >> 32 == 1,
+            checksum: word(4),
+            journal,
+            offset,
+        };
         (record.header() == *header).then_some(record)
     }
 
@@ -77,7 +85,11 @@ pub(super) fn scan(path: &Path, journal: u32) -> io::Result<Scan> {
     while scan.whole + HEADER as u64 <= scan.length {
         reader.read_exact(&mut header)?;
         let end = |record: &Record| scan.whole + HEADER as u64 + u64::from(record.length);
-        let Some(record) = Record::from_header(&header, journal, scan.whole).filter(|record| end(record) <= scan.length) else { break };
+        let Some(record) =
+            Record::from_header(&header, journal, scan.whole).filter(|record| end(record) <= scan.length)
+        else {
+            break;
+        };
         reader.seek_relative(record.length.into())?;
         scan.whole = end(&record);
         scan.records.push(record);
@@ -126,6 +138,17 @@ pub(super) struct Entry<'a> {
 
 impl<'a> Entry<'a> {
     pub(super) fn new(key: Key, start: u64, is_draws: bool, bytes: &'a [u8]) -> Self {
-        Self { record: Record { key, start, length: bytes.len() as u32, is_draws, checksum: xxh3_64(bytes), journal: 0, offset: 0 }, bytes }
+        Self {
+            record: Record {
+                key,
+                start,
+                length: bytes.len() as u32,
+                is_draws,
+                checksum: xxh3_64(bytes),
+                journal: 0,
+                offset: 0,
+            },
+            bytes,
+        }
     }
 }

@@ -42,14 +42,27 @@ fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
 impl Store {
     /// Reads every journal's headers. Nothing is written until something is added.
     pub(crate) fn open(folder: &Folder, prefix: &str) -> Result<Self> {
-        let paths: Vec<_> = list(&folder.store())?.into_iter().filter(|path| file_name(path).ends_with(journal::ENDING) && !is_hidden(path)).collect();
+        let paths: Vec<_> = list(&folder.store())?
+            .into_iter()
+            .filter(|path| file_name(path).ends_with(journal::ENDING) && !is_hidden(path))
+            .collect();
         let scans = paths.par_iter().enumerate().map(|(number, path)| journal::scan(path, number as u32).at(path));
         let scans = scans.collect::<Result<Vec<_>>>()?;
         let (own, notices) = Default::default();
-        let mut store = Self { folder: folder.store(), journals: Vec::new(), records: Vec::new(), prefix: prefix.into(), own, notices };
+        let mut store = Self {
+            folder: folder.store(),
+            journals: Vec::new(),
+            records: Vec::new(),
+            prefix: prefix.into(),
+            own,
+            notices,
+        };
         for (path, scan) in paths.into_iter().zip(scans) {
             if scan.whole < scan.length {
-                store.notice(&path, format!("is cut short or damaged at byte {}; any work past that is done again", scan.whole));
+                store.notice(
+                    &path,
+                    format!("is cut short or damaged at byte {}; any work past that is done again", scan.whole),
+                );
             }
             store.journals.push((path, scan.length));
             store.records.extend(scan.records);
@@ -59,7 +72,10 @@ impl Store {
         for (name, length) in Manifest::read(folder).journals {
             match found.get(&name) {
                 None => store.notice(&store.folder.join(name), "is missing; its work is done again"),
-                Some(now) if *now < length => store.notice(&store.folder.join(name), format!("is truncated from {length} to {now} bytes; its lost work is done again")),
+                Some(now) if *now < length => store.notice(
+                    &store.folder.join(name),
+                    format!("is truncated from {length} to {now} bytes; its lost work is done again"),
+                ),
                 Some(_) => {}
             }
         }

@@ -34,7 +34,8 @@ impl<'a> Reader<'a> {
         };
         let sound = record.load(file, &mut self.next).at(path)?;
         if !sound {
-            self.store.notice(path, format!("is corrupted in the record at byte {}; that work is done again", record.offset));
+            self.store
+                .notice(path, format!("is corrupted in the record at byte {}; that work is done again", record.offset));
         }
         Ok(sound)
     }
@@ -43,7 +44,10 @@ impl<'a> Reader<'a> {
     fn compare(&self, held: &Record, next: &Record) -> Result<()> {
         let [first, second] = [held, next].map(|record| &self.store.journals[record.journal as usize].0);
         if !self.held[(next.start - held.start) as usize..].iter().zip(&self.next).all(|(a, b)| a == b) {
-            let cause = format!("it and {} hold different results for the same work; remove the one that is not to be trusted", first.display());
+            let cause = format!(
+                "it and {} hold different results for the same work; remove the one that is not to be trusted",
+                first.display()
+            );
             return Err(Error::at(second, cause));
         }
         if next.is_draws {

@@ -21,7 +21,12 @@ pub(super) struct CsvSource {
 }
 
 fn reader<R: Read>(input: R, separator: u8) -> Reader<R> {
-    ReaderBuilder::new().has_headers(false).flexible(true).delimiter(separator).buffer_capacity(1 << 16).from_reader(input)
+    ReaderBuilder::new()
+        .has_headers(false)
+        .flexible(true)
+        .delimiter(separator)
+        .buffer_capacity(1 << 16)
+        .from_reader(input)
 }
 
 fn is_blank(field: &[u8]) -> bool {
@@ -29,7 +34,10 @@ fn is_blank(field: &[u8]) -> bool {
 }
 
 impl CsvSource {
-    pub(super) fn open<T>(path: &Path, accept: &mut impl FnMut(&[String]) -> Result<Option<T>>) -> Result<Option<(Self, T)>> {
+    pub(super) fn open<T>(
+        path: &Path,
+        accept: &mut impl FnMut(&[String]) -> Result<Option<T>>,
+    ) -> Result<Option<(Self, T)>> {
         let (mut file, mut start) = (File::open(path).at(path)?, Vec::new());
         file.by_ref().take(EARLY_BYTES).read_to_end(&mut start).at(path)?;
         // The semicolon comes first so that, in a file of one column, `0,25` is one field.
@@ -91,7 +99,8 @@ impl CsvSource {
     /// The parser's own count of lines lags after CRLF and blank lines, so they are counted anew.
     pub(super) fn place(&self, path: &Path, record: &ByteRecord) -> String {
         let start = record.position().map_or(0, csv::Position::byte);
-        let bytes = File::open(path).into_iter().flat_map(|file| BufReader::new(file).bytes().map_while(|byte| byte.ok()));
+        let bytes =
+            File::open(path).into_iter().flat_map(|file| BufReader::new(file).bytes().map_while(|byte| byte.ok()));
         let before = (0..).zip(bytes).take_while(|(at, byte)| *at < start || b"\r\n".contains(byte));
         let (feeds, returns) = before.fold((0, 0), |(feeds, returns), (_, byte)| {
             (feeds + u64::from(byte == b'\n'), returns + u64::from(byte == b'\r'))

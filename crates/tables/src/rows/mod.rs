@@ -11,6 +11,7 @@ use ::csv::ByteRecord;
 
 use self::csv::CsvSource;
 use self::parquet::ParquetSource;
+pub use self::parquet::is_decoding;
 use crate::error::{Error, Result};
 
 /// Whether a path is read and written as Parquet. Any other is CSV.
@@ -89,7 +90,8 @@ impl Rows {
         let Some((source, places)) = opened else {
             let seen: String = closest.1.join(", ").escape_debug().take(300).collect();
             let hint = if is_parquet(path) { "" } else { " (a CSV file is UTF-8, with commas, semicolons or tabs)" };
-            let cause = if seen.is_empty() { "the file is empty".into() } else { format!("the closest header has: {seen}") };
+            let cause =
+                if seen.is_empty() { "the file is empty".into() } else { format!("the closest header has: {seen}") };
             return Err(Error::at(path, format!("no header has {wanted}{hint}; {cause}")));
         };
         Ok(Self { path: path.into(), names, places, source, record: ByteRecord::new(), mark: Cell::new(None) })
@@ -151,11 +153,16 @@ impl Row<'_> {
         if let Some(mark) = mark {
             let before = self.0.mark.replace(Some(mark));
             if before.is_some_and(|before| before != mark) {
-                return Err(self.error(column, "has another decimal mark than earlier numbers; use one, and no thousands separator"));
+                return Err(self.error(
+                    column,
+                    "has another decimal mark than earlier numbers; use one, and no thousands separator",
+                ));
             }
             let semicolons = matches!(&self.0.source, Source::Csv(source) if source.has_semicolons());
             if before.is_none() && mark == ',' && !semicolons && could_be_thousands(text) {
-                return Err(self.error(column, "could have a decimal comma or a thousands separator; use a decimal point"));
+                return Err(
+                    self.error(column, "could have a decimal comma or a thousands separator; use a decimal point")
+                );
             }
         }
         Ok(value.is_finite().then_some(value))
@@ -182,7 +189,7 @@ impl Row<'_> {
 
 /// Whether a number looks like `12,345`.
 fn could_be_thousands(text: &str) -> bool {
-    text.trim_start_matches(['-', '+']).split_once(',').is_some_and(|(whole, rest)| {
-        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3
-    })
+    text.trim_start_matches(['-', '+'])
+        .split_once(',')
+        .is_some_and(|(whole, rest)| (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3)
 }

@@ -1,5 +1,6 @@
 //! The rows of a Parquet file, one row group at a time, with each value written out as text.
 
+use std::cell::Cell;
 use std::fs::File;
 use std::io::{Cursor, Read, Seek, SeekFrom};
 use std::panic::{AssertUnwindSafe, catch_unwind};
@@ -28,9 +29,20 @@ pub(super) struct ParquetSource {
     rows: u64,
 }
 
+thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+
+/// Whether a panic on this thread would be caught and reported as a damaged file. A panic hook
+/// can then stay silent.
+pub fn is_decoding() -> bool {
+    DECODING.get()
+}
+
 /// Runs polars' decoder, which panics on some damaged files.
 fn decoding<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    catch_unwind(AssertUnwindSafe(decode)).unwrap_or_else(|_| Err(Error::at(path, "the Parquet data are damaged")))
+    DECODING.set(true);
+    let decoded = catch_unwind(AssertUnwindSafe(decode));
+    DECODING.set(false);
+    decoded.unwrap_or_else(|_| Err(Error::at(path, "the Parquet data are damaged")))
 }
 
 fn cells(array: &dyn Array) -> Option<Cells> {
@@ -70,7 +82,8 @@ impl ParquetSource {
     ) -> Result<Option<(Self, Vec<Option<usize>>)>> {
         let mut file = File::open(path).at(path)?;
         let (metadata, schema) = decoding(path, || {
-            let metadata = read_metadata(&mut file).map_err(|cause| format!("not a whole Parquet file ({cause})")).at(path)?;
+            let metadata =
+                read_metadata(&mut file).map_err(|cause| format!("not a whole Parquet file ({cause})")).at(path)?;
             let schema = parquet_to_arrow_schema(metadata.schema().fields());
             Ok((metadata, schema))
         })?;
@@ -90,19 +103,26 @@ impl ParquetSource {
     }
 
     fn decode(&self, path: &Path, field: &Field) -> Result<Cells> {
-        let unreadable = || Error::at(path, format!("column `{}` holds {:?}, not text or numbers", field.name, field.dtype));
+        let unreadable =
+            || Error::at(path, format!("column `{}` holds {:?}, not text or numbers", field.name, field.dtype));
         let group = &self.metadata.row_groups[self.group];
         let chunk = group.columns_under_root_iter(&field.name).and_then(|mut chunks| chunks.next());
         let chunk = chunk.filter(|_| !field.dtype.is_nested()).ok_or_else(unreadable)?;
         let (range, mut bytes) = (chunk.byte_range(), Vec::new());
         (&self.file).seek(SeekFrom::Start(range.start)).at(path)?;
         (&self.file).take(range.end - range.start).read_to_end(&mut bytes).at(path)?;
-        let pages = BasicDecompressor::new(PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), usize::MAX), Vec::new());
+        let pages = BasicDecompressor::new(
+            PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), usize::MAX),
+            Vec::new(),
+        );
         let types = vec![&chunk.descriptor().descriptor.primitive_type];
         let (arrays, _) = column_iter_to_arrays(vec![pages], types, field.clone(), None).at(path)?;
         let array = polars_arrow::compute::concatenate::concatenate_unchecked(&arrays).at(path)?;
         if array.len() != group.num_rows() {
-            return Err(Error::at(path, format!("column `{}` is damaged: it has too few or too many rows", field.name)));
+            return Err(Error::at(
+                path,
+                format!("column `{}` is damaged: it has too few or too many rows", field.name),
+            ));
         }
         cells(&*array).ok_or_else(unreadable)
     }

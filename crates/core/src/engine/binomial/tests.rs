@@ -21,7 +21,8 @@ fn distribution(n: f64, p: f64) -> Vec<(f64, f64)> {
     if sd > 1e5 {
         // The first Edgeworth term leaves an error of order 1/sd², which 2²¹ draws cannot see.
         let below = |z: f64| {
-            upper_tail(-z) - (1.0 - 2.0 * p) / (6.0 * sd) * (z * z - 1.0) * (-z * z / 2.0).exp() / std::f64::consts::TAU.sqrt()
+            upper_tail(-z)
+                - (1.0 - 2.0 * p) / (6.0 * sd) * (z * z - 1.0) * (-z * z / 2.0).exp() / std::f64::consts::TAU.sqrt()
         };
         return cuts.into_iter().map(|cut| (cut, below((cut - mean + 0.5) / sd))).collect();
     }

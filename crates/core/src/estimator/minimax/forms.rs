@@ -45,7 +45,8 @@ impl Form {
             *slot += product * before;
         }
         let shift = dot(&self.means, c);
-        let (bias, variance) = (self.bias + shift, self.variance + 2.0 * dot(&self.cross, c) + dot(gradient, c) - shift * shift);
+        let (bias, variance) =
+            (self.bias + shift, self.variance + 2.0 * dot(&self.cross, c) + dot(gradient, c) - shift * shift);
         for ((slot, mean), cross) in gradient.iter_mut().zip(&self.means).zip(&self.cross) {
             *slot = 2.0 * (bias * mean + self.weight * (*slot + cross - shift * mean));
         }
@@ -116,7 +117,8 @@ impl Forms {
                 }
             }
             let knots = first..last.clamp(first, size);
-            let [means, cross, squares, neighbours] = [means, cross, squares, neighbours].map(|all| all[knots.clone()].to_vec());
+            let [means, cross, squares, neighbours] =
+                [means, cross, squares, neighbours].map(|all| all[knots.clone()].to_vec());
             let weight = lambda / (d * (1.0 - mean * mean / people as f64));
             Form { knots, weight, bias: centre - mean, variance, means, cross, squares, neighbours }
         };

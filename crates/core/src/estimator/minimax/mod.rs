@@ -24,7 +24,11 @@ fn rule(design: &Design, blocks: Blocks, lambda: f64, detail: Detail) -> Rule {
     let forms = Forms::new(design, blocks.evaluation, lambda, detail);
     let corrections = solver::least_maximum(&forms, if detail == Detail::Coarse { 2e-3 } else { 2e-4 });
     let knots = forms.places().zip(corrections.into_iter().chain([0.0])).map(|(x, correction)| (x, x + correction));
-    Rule::one_block(design, blocks, Knots::new(knots.collect()).map_or(Shape::Abs, |knots| Shape::Linear(Arc::new(knots))))
+    Rule::one_block(
+        design,
+        blocks,
+        Knots::new(knots.collect()).map_or(Shape::Abs, |knots| Shape::Linear(Arc::new(knots))),
+    )
 }
 
 fn designed(problem: &Problem) -> Option<Candidate> {
@@ -59,5 +63,8 @@ fn designed(problem: &Problem) -> Option<Candidate> {
 }
 
 fn fit(problem: &Problem) -> Option<Candidate> {
-    polynomial::challenge(problem, problem.best([Some(trivial::best(problem)), plug_in::fit(problem), designed(problem)])?)
+    polynomial::challenge(
+        problem,
+        problem.best([Some(trivial::best(problem)), plug_in::fit(problem), designed(problem)])?,
+    )
 }

@@ -79,7 +79,8 @@ impl<'a> Newton<'a> {
         }
         let mut c = self.factor.solve(right);
         let dt = c.pop().unwrap_or_default();
-        let dz: Vec<f64> = rows().map(|(i, (knots, gradient))| t + dt - values[i] - z[i] - dot(gradient, &c[knots])).collect();
+        let dz: Vec<f64> =
+            rows().map(|(i, (knots, gradient))| t + dt - values[i] - z[i] - dot(gradient, &c[knots])).collect();
         let dy = (0..y.len()).map(|i| (products[i] - y[i] * dz[i]) / z[i] - y[i]).collect();
         Point { c, t: dt, y: dy, z: dz }
     }
@@ -89,7 +90,9 @@ impl Point {
     /// Goes along a step, at most a share `keep` of the way to where a `y` or a `z` would be 0.
     fn advanced(&self, step: &Self, keep: f64) -> Self {
         let pairs = self.y.iter().zip(&step.y).chain(self.z.iter().zip(&step.z));
-        let length = pairs.filter(|(_, change)| **change < 0.0).fold(1.0, |most: f64, (value, change)| most.min(-keep * value / change));
+        let length = pairs
+            .filter(|(_, change)| **change < 0.0)
+            .fold(1.0, |most: f64, (value, change)| most.min(-keep * value / change));
         let mut next = Self { t: self.t + length * step.t, ..self.clone() };
         for (values, changes) in [(&mut next.c, &step.c), (&mut next.y, &step.y), (&mut next.z, &step.z)] {
             add_scaled(values, length, changes);
@@ -105,9 +108,11 @@ impl Point {
 /// The `c` whose largest value is within a share `tolerance` of the least, or the best one met.
 pub(super) fn least_maximum(forms: &Forms, tolerance: f64) -> Vec<f64> {
     let count = forms.forms.len();
-    let largest = |values: &[f64]| values.iter().fold(0.0, |most: f64, value| if *value <= most { most } else { *value });
+    let largest =
+        |values: &[f64]| values.iter().fold(0.0, |most: f64, value| if *value <= most { most } else { *value });
     let mut gradients = vec![Vec::new(); count];
-    let mut point = Point { c: vec![0.0; forms.size], t: 0.0, y: vec![1.0 / count as f64; count], z: vec![1e100; count] };
+    let mut point =
+        Point { c: vec![0.0; forms.size], t: 0.0, y: vec![1.0 / count as f64; count], z: vec![1e100; count] };
     // With huge slacks, a step solves the least-squares problem of equal weights, which is the start.
     let values = evaluate(forms, &point.c, &mut gradients);
     let mut best = (largest(&values), point.c.clone());
@@ -137,7 +142,8 @@ pub(super) fn least_maximum(forms: &Forms, tolerance: f64) -> Vec<f64> {
         for ((value, form), gradient) in curved.iter_mut().zip(&forms.forms).zip(&gradients) {
             *value -= dot(gradient, &moved[form.knots.clone()]);
         }
-        let products: Vec<f64> = (0..count).map(|i| mu - (reached.y[i] - point.y[i]) * (reached.z[i] - point.z[i])).collect();
+        let products: Vec<f64> =
+            (0..count).map(|i| mu - (reached.y[i] - point.y[i]) * (reached.z[i] - point.z[i])).collect();
         point = point.advanced(&newton.step(&curved, &products), 0.95);
         values = evaluate(forms, &point.c, &mut gradients);
     }

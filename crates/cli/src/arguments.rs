@@ -1,0 +1,310 @@
+//! The command line.
+
+use std::path::PathBuf;
+
+use clap::{ArgGroup, Args, Parser, Subcommand, value_parser};
+use clap_complete::Shell;
+use welfare_core::{Bounds, InstructionSet, Interval, Model, Target};
+use welfare_figures::{ImageFormat, TableFormat};
+use welfare_sweep::Shard;
+
+/// Monte Carlo studies of the welfare of the optimal treatment rule under local privacy.
+#[derive(Parser)]
+#[command(name = "welfare", version = format!("{} ({})", env!("CARGO_PKG_VERSION"), welfare_sweep::COMMIT))]
+#[command(after_help = "Example:\n  welfare init ties\n  welfare sweep ties.toml\n  welfare check results/ties\n\n\
+                        Exit status: 0 done, 1 a check failed, 2 bad input or an I/O error, 130 stopped by a signal.")]
+pub(crate) struct Arguments {
+    #[command(subcommand)]
+    pub(crate) command: Command,
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), display_order = 900)]
+    pub(crate) threads: Option<u16>,
+    /// The widest vector instructions to use: portable, avx2 or avx512. Results do not depend on it
+    #[arg(long, global = true, value_name = "SET", hide_short_help = true, display_order = 901)]
+    pub(crate) instruction_set: Option<InstructionSet>,
+}
+
+#[derive(Subcommand)]
+pub(crate) enum Command {
+    /// Write a commented copy of a shipped experiment into this folder
+    #[command(after_help = "Example:\n  welfare init ties")]
+    Init {
+        /// The experiment
+        #[arg(default_value = "dense", value_parser = crate::commands::shipped_names())]
+        name: String,
+    },
+    /// Run an experiment, or the part of it that is not done yet
+    #[command(after_help = "Example:\n  welfare sweep ties.toml --out results/ties")]
+    Sweep(SweepArguments),
+    /// Judge results: coverage, agreement with predictions, and the rate
+    #[command(after_help = "Example:\n  welfare check results/ties")]
+    Check {
+        #[command(flatten)]
+        folders: Folders,
+        /// Fail on undecided and vacuous rows too
+        #[arg(long)]
+        strict: bool,
+        /// Print one JSON object for each verdict
+        #[arg(long)]
+        json: bool,
+    },
+    /// Draw every figure that the pooled results support
+    #[command(after_help = "Example:\n  welfare figures results/ties --format svg,pdf")]
+    Figures {
+        #[command(flatten)]
+        folders: Folders,
+        /// Where to put them [default: figures/ in the first folder]
+        #[arg(long, value_name = "DIR")]
+        out: Option<PathBuf>,
+        /// Any of svg, pdf and png
+        #[arg(long, value_delimiter = ',', default_value = "svg")]
+        format: Vec<ImageFormat>,
+    },
+    /// Write one HTML page of claims, verdicts, figures and the summary
+    #[command(after_help = "Example:\n  welfare report results/ties --out ties.html")]
+    Report {
+        #[command(flatten)]
+        folders: Folders,
+        /// The page [default: report.html in the first folder]
+        #[arg(long, value_name = "FILE")]
+        out: Option<PathBuf>,
+    },
+    /// Print the summary for a manuscript
+    #[command(after_help = "Example:\n  welfare table results/ties --format latex --versus plug-in")]
+    Table {
+        #[command(flatten)]
+        folders: Folders,
+        /// One of markdown, csv and latex
+        #[arg(long, default_value = "markdown")]
+        format: TableFormat,
+        /// Add each row's MSE over this estimator's, with its standard error
+        #[arg(long, value_name = "LABEL")]
+        versus: Option<String>,
+    },
+    /// Show what is done, and which shards are missing
+    #[command(after_help = "Example:\n  welfare status results/ties")]
+    Status {
+        /// A result folder
+        #[arg(value_name = "DIR")]
+        folder: PathBuf,
+        /// The number of shards [default: that of the last shard to run]
+        #[arg(long, value_name = "N")]
+        shards: Option<u32>,
+        /// Print only the missing shards, for `sbatch --array`
+        #[arg(long)]
+        array: bool,
+    },
+    /// Write the column sums behind an experiment's replicates, for an estimator in R or Python
+    #[command(after_help = "Example:\n  welfare init two-strata\n  welfare draws two-strata.toml --out draws.parquet")]
+    Draws {
+        /// The experiment file
+        file: PathBuf,
+        /// The table to write
+        #[arg(long, value_name = "PARQUET")]
+        out: PathBuf,
+    },
+    /// Draw one replicate again, and print its column sums and estimate as JSON
+    #[command(after_help = "Example:\n  welfare replay ties.toml --cell CELLNAME --estimator minimax --replicate 7")]
+    Replay {
+        /// The experiment file
+        file: PathBuf,
+        /// The row's `cell`
+        #[arg(long)]
+        cell: String,
+        /// The row's `estimator`
+        #[arg(long, value_name = "LABEL")]
+        estimator: String,
+        /// The replicate, counted from 0
+        #[arg(long, value_parser = whole_number)]
+        replicate: u64,
+    },
+    /// Predict risk, interval radius and the lower bound, without simulation
+    #[command(allow_negative_numbers = true)]
+    #[command(
+        after_help = "Example:\n  welfare risk --n 1e7 --d 256 --epsilon 1 --estimator minimax --estimator plug-in \
+                            --pattern '{ kind = \"constant\", sigmas = [1, 2] }'"
+    )]
+    Risk(RiskArguments),
+    /// Find the least n that guarantees a precision
+    #[command(allow_negative_numbers = true, after_help = "Example:\n  welfare plan --d 16 --epsilon 1 --length 0.1")]
+    Plan(PlanArguments),
+    /// Show what a protocol file implies: its strata, its fingerprint and the baseline block's chance
+    #[command(after_help = "Example:\n  welfare protocol protocol.toml")]
+    Protocol {
+        /// The protocol file
+        protocol: PathBuf,
+        /// Print one JSON object
+        #[arg(long)]
+        json: bool,
+    },
+    /// Print the population table of a trial file. This is not private
+    #[command(after_help = "Example:\n  welfare tabulate protocol.toml trial.csv > population.csv")]
+    Tabulate {
+        /// The protocol file
+        protocol: PathBuf,
+        /// The trial file, as CSV or Parquet
+        data: PathBuf,
+    },
+    /// Write one private report for each row of a trial file
+    #[command(after_help = "Example:\n  welfare privatize protocol.toml trial.csv --out reports.csv")]
+    Privatize {
+        /// The protocol file
+        protocol: PathBuf,
+        /// The trial file, as CSV or Parquet
+        data: PathBuf,
+        /// A new file for the reports: Parquet if it ends in .parquet, else CSV
+        #[arg(long, value_name = "REPORTS")]
+        out: PathBuf,
+    },
+    /// Estimate the welfare, with an honest interval, from reports alone
+    #[command(after_help = "Example:\n  welfare estimate protocol.toml reports.csv")]
+    Estimate(EstimateArguments),
+    /// Print a completion script for a shell
+    #[command(after_help = "Example:\n  welfare completions bash > welfare.bash")]
+    Completions {
+        /// The shell
+        shell: Shell,
+    },
+}
+
+impl Command {
+    /// What to say when a signal stops it.
+    pub(crate) fn farewell(&self) -> &'static str {
+        match self {
+            Self::Sweep(_) => "stopped. The finished work is kept: run the same command again to go on.",
+            _ => "stopped.",
+        }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct Folders {
+    /// Result folders, which are pooled
+    #[arg(required = true, value_name = "DIR")]
+    pub(crate) paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct SweepArguments {
+    /// The experiment file
+    pub(crate) file: PathBuf,
+    /// The result folder [default: results/<name>]
+    #[arg(long, value_name = "DIR")]
+    pub(crate) out: Option<PathBuf>,
+    /// Do only shard I of N, counted from 0. A last run without this summarises
+    #[arg(long, value_name = "I/N")]
+    pub(crate) shard: Option<Shard>,
+    /// Show the cells and the expected time and disk space, and write nothing
+    #[arg(long)]
+    pub(crate) dry_run: bool,
+    /// Print the result folder's path, and do nothing else
+    #[arg(long, conflicts_with = "dry_run")]
+    pub(crate) print_folder: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct ModelArguments {
+    /// The coverage that intervals are to have
+    #[arg(long, default_value_t = 0.9)]
+    pub(crate) level: f64,
+    /// One of welfare, paired-tv and ate
+    #[arg(long, default_value_t)]
+    target: Target,
+    /// paper: equal strata and means from 1/4 to 3/4. any: any weights and means
+    #[arg(long, default_value_t)]
+    bounds: Bounds,
+    /// The known chance of treatment. Another value needs --bounds any
+    #[arg(long, default_value_t = 0.5, value_name = "E")]
+    treatment_probability: f64,
+}
+
+impl ModelArguments {
+    pub(crate) fn model(&self) -> Model {
+        Model {
+            target: self.target,
+            bounds: self.bounds,
+            treatment_probability: self.treatment_probability,
+            level: self.level,
+        }
+    }
+}
+
+#[derive(Args)]
+pub(crate) struct RiskArguments {
+    /// Participants
+    #[arg(long, value_parser = whole_number)]
+    pub(crate) n: u64,
+    /// Strata. A `file` pattern can set it
+    #[arg(long, value_parser = whole_number, required_unless_present = "pattern")]
+    pub(crate) d: Option<u64>,
+    /// Each person's privacy budget
+    #[arg(long)]
+    pub(crate) epsilon: f64,
+    /// A name or an inline TOML table; may be repeated [default: minimax]
+    #[arg(long, value_name = "X")]
+    pub(crate) estimator: Vec<String>,
+    /// A kind or an inline TOML table; may be repeated [default: least-favourable]
+    #[arg(long, value_name = "P")]
+    pub(crate) pattern: Vec<String>,
+    #[command(flatten)]
+    pub(crate) model: ModelArguments,
+    /// Print one JSON object for each row, with the summary's column names
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("precision").required(true))]
+pub(crate) struct PlanArguments {
+    /// Strata
+    #[arg(long, value_parser = whole_number, required_unless_present = "protocol")]
+    pub(crate) d: Option<u64>,
+    /// Each person's privacy budget
+    #[arg(long, required_unless_present = "protocol")]
+    pub(crate) epsilon: Option<f64>,
+    /// Take the design from a protocol file
+    #[arg(long, value_name = "P", conflicts_with_all = ["d", "epsilon", "target", "bounds", "treatment_probability"])]
+    pub(crate) protocol: Option<PathBuf>,
+    /// The root of the worst-case mean squared error
+    #[arg(long, group = "precision", value_name = "X")]
+    pub(crate) rmse: Option<f64>,
+    /// The length of the certified interval
+    #[arg(long, group = "precision", value_name = "X")]
+    pub(crate) length: Option<f64>,
+    #[command(flatten)]
+    pub(crate) model: ModelArguments,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+pub(crate) struct EstimateArguments {
+    /// The protocol file
+    pub(crate) protocol: PathBuf,
+    /// Report files, as CSV or Parquet
+    #[arg(required = true)]
+    pub(crate) reports: Vec<PathBuf>,
+    /// A name or an inline TOML table [default: minimax]
+    #[arg(long, value_name = "X")]
+    pub(crate) estimator: Option<String>,
+    /// One of certified, bias-aware and wald [default: certified]
+    #[arg(long)]
+    pub(crate) interval: Option<Interval>,
+    /// The coverage that the intervals are to have
+    #[arg(long, default_value_t = 0.9)]
+    pub(crate) level: f64,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+/// Reads `1000000`, `1_000_000` or `1e6`, as an experiment file would.
+fn whole_number(text: &str) -> Result<u64, String> {
+    let text = text.replace('_', "");
+    let rounded = text.parse().ok().filter(|number: &f64| number.fract() == 0.0 && (0.0..1.8e19).contains(number));
+    text.parse()
+        .ok()
+        .or(rounded.map(|number| number as u64))
+        .ok_or_else(|| "it must be a whole number up to 2^53, such as 1e6".into())
+}

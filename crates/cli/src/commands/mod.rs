@@ -1,0 +1,46 @@
+//! One function for each command.
+
+mod check;
+mod estimate;
+mod init;
+mod predict;
+mod present;
+mod sweep;
+mod trial;
+
+use anyhow::Result;
+use clap::CommandFactory;
+use welfare_sweep::Experiment;
+
+pub(crate) use self::init::shipped_names;
+use crate::arguments::{Arguments, Command};
+use crate::output::{print_json, print_with};
+
+/// Returns whether every check passed.
+pub(crate) fn run(command: Command) -> Result<bool> {
+    match command {
+        Command::Check { folders, strict, json } => return check::check(&folders.paths, strict, json),
+        Command::Init { name } => init::init(&name),
+        Command::Sweep(arguments) => sweep::sweep(&arguments),
+        Command::Status { folder, shards, array } => sweep::status(&folder, shards, array),
+        Command::Draws { file, out } => sweep::draws(&file, &out),
+        Command::Replay { file, cell, estimator, replicate } => {
+            print_json([welfare_sweep::replay(&Experiment::open(&file)?, &cell, &estimator, replicate)?])
+        }
+        Command::Figures { folders, out, format } => present::figures(&folders.paths, out, &format),
+        Command::Report { folders, out } => present::report(&folders.paths, out),
+        Command::Table { folders, format, versus } => present::table(&folders.paths, format, versus.as_deref()),
+        Command::Risk(arguments) => predict::risk(&arguments),
+        Command::Plan(arguments) => predict::plan(&arguments),
+        Command::Protocol { protocol, json } => trial::protocol(&protocol, json),
+        Command::Tabulate { protocol, data } => trial::tabulate(&protocol, &data),
+        Command::Privatize { protocol, data, out } => trial::privatize(&protocol, &data, &out),
+        Command::Estimate(arguments) => estimate::estimate(&arguments),
+        Command::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Arguments::command(), "welfare", &mut script);
+            print_with(|out| out.write_all(&script))
+        }
+    }
+    .map(|()| true)
+}

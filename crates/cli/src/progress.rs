@@ -1,0 +1,53 @@
+//! A progress bar on a terminal, and a line now and then in a log.
+
+use std::sync::Mutex;
+use std::time::{Duration, Instant};
+
+use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
+use welfare_sweep::Observer;
+
+use crate::output::say;
+
+const LOG_PERIOD: Duration = Duration::from_secs(15);
+
+pub(crate) struct Progress {
+    bar: ProgressBar,
+    last_logged: Mutex<Instant>,
+}
+
+impl Progress {
+    pub(crate) fn new() -> Self {
+        let style = ProgressStyle::with_template("{msg:12} {wide_bar} {percent:>3}%  {eta} left")
+            .expect("the template is valid");
+        Self {
+            bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
+            last_logged: Mutex::new(Instant::now()),
+        }
+    }
+}
+
+impl Observer for Progress {
+    fn stage(&self, name: &'static str, work: u64) {
+        self.bar.set_message(name);
+        self.bar.set_length(work);
+        self.bar.reset();
+    }
+
+    fn advance(&self, work: u64) {
+        self.bar.inc(work);
+        if let Ok(mut last) = self.last_logged.try_lock()
+            && last.elapsed() >= LOG_PERIOD
+            && self.bar.is_hidden()
+        {
+            *last = Instant::now();
+            let done = self.bar.position() as f64 / self.bar.length().unwrap_or(1).max(1) as f64;
+            let left =
+                Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * (1.0 - done) / done).unwrap_or_default();
+            say(format!("{}: {:.0}%, {} left", self.bar.message(), 100.0 * done, HumanDuration(left)));
+        }
+    }
+
+    fn notice(&self, message: &str) {
+        self.bar.suspend(|| say(format!("note: {message}")));
+    }
+}
