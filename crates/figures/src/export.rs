@@ -1,15 +1,13 @@
 //! One SVG, turned into files that need no system font.
 
-use std::collections::BTreeSet;
 use std::fs;
 use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
-use base64::prelude::{BASE64_STANDARD, Engine};
 use resvg::{tiny_skia, usvg};
 use welfare_tables::{At, Error, Result};
 
-use crate::chart::{FONT, font};
+use crate::font::{Lettering, font, outlined};
 
 /// Marks an SVG file as ours.
 const SIGNATURE: &str = "<!-- ldp-welfare -->";
@@ -20,7 +18,7 @@ const CSS_RESOLUTION: f32 = 96.0;
 /// A kind of image file.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ImageFormat {
-    /// With the font's glyphs inside.
+    /// With its text as outlines too.
     Svg,
     /// With the font embedded.
     Pdf,
@@ -53,28 +51,21 @@ pub struct Drawing {
     pub name: String,
     /// What it shows.
     pub caption: String,
-    /// Without the font.
+    /// With text that needs the font.
     pub(crate) svg: String,
+    pub(crate) letterings: Vec<Lettering>,
 }
 
 fn failure(cause: impl std::fmt::Display) -> Error {
     Error(format!("a figure could not be converted: {cause}"))
 }
 
-/// A CSS rule that holds the glyphs of some text.
-pub(crate) fn font_face<'a>(texts: impl IntoIterator<Item = &'a str>) -> Result<String> {
-    let whole = font_subset::Font::opentype(font()).map_err(failure)?;
-    let shown = texts
-        .into_iter()
-        .flat_map(|svg| svg.split('<').filter_map(|tag| tag.split_once('>')))
-        .flat_map(|(_, text)| text.chars());
-    let characters: BTreeSet<char> = shown.chain("<>&'\"".chars()).collect();
-    let characters = characters.into_iter().filter(|c| whole.contains_char(*c)).collect();
-    let data = BASE64_STANDARD.encode(whole.subset(&characters).map_err(failure)?.to_opentype());
-    Ok(format!("@font-face{{font-family:\"{FONT}\";src:url(data:font/ttf;base64,{data})}}"))
-}
-
 impl Drawing {
+    /// The SVG that needs no font.
+    pub(crate) fn outlined(&self, prefix: &str) -> String {
+        outlined(&self.svg, &self.letterings, prefix)
+    }
+
     fn tree(&self) -> Result<usvg::Tree> {
         let mut options = usvg::Options { dpi: CSS_RESOLUTION, ..Default::default() };
         options.fontdb_mut().load_font_source(usvg::fontdb::Source::Binary(std::sync::Arc::new(font())));
@@ -84,10 +75,7 @@ impl Drawing {
     /// The content of a file. The same results give the same bytes.
     pub fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
         match format {
-            ImageFormat::Svg => Ok(self
-                .svg
-                .replacen('>', &format!(">{SIGNATURE}<style>{}</style>", font_face([&*self.svg])?), 1)
-                .into()),
+            ImageFormat::Svg => Ok(format!("{}{SIGNATURE}\n", self.outlined("g")).into()),
             ImageFormat::Pdf => {
                 svg2pdf::to_pdf(&self.tree()?, Default::default(), svg2pdf::PageOptions { dpi: CSS_RESOLUTION })
                     .map_err(failure)

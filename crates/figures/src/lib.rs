@@ -6,6 +6,7 @@
 mod chart;
 mod export;
 mod figures;
+mod font;
 mod numbers;
 mod paths;
 mod pool;

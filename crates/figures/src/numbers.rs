@@ -1,8 +1,8 @@
 //! Numbers as people read them.
 
-pub(crate) fn superscript(exponent: i32) -> String {
+pub(crate) fn superscript(exponent: impl ToString) -> String {
     let digit = |c: char| c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize));
-    exponent.to_string().chars().map(|c| digit(c).unwrap_or('⁻')).collect()
+    exponent.to_string().chars().map(|c| digit(c).unwrap_or(if c == '.' { '˙' } else { '⁻' })).collect()
 }
 
 /// The power of ten of a number's first digit.
@@ -24,7 +24,7 @@ pub fn brief(value: f64) -> String {
 /// The same in print: `−0.0123` or `1.23×10⁻⁷`.
 pub(crate) fn printed(value: f64) -> String {
     let text = brief(value);
-    match text.split_once('e').map(|(digits, exponent)| (digits, superscript(exponent.parse().unwrap_or(0)))) {
+    match text.split_once('e').map(|(digits, exponent)| (digits, superscript(exponent))) {
         Some(("1", exponent)) => format!("10{exponent}"),
         Some((digits, exponent)) => format!("{digits}×10{exponent}"),
         None => text,
@@ -41,5 +41,5 @@ pub fn grouped(count: u64) -> String {
 
 /// A number of strata: `4096`, or `2²⁰` for a large power of two.
 pub(crate) fn strata(d: u64) -> String {
-    if d > 1 << 16 && d.is_power_of_two() { format!("2{}", superscript(d.ilog2() as i32)) } else { d.to_string() }
+    if d > 1 << 16 && d.is_power_of_two() { format!("2{}", superscript(d.ilog2())) } else { d.to_string() }
 }

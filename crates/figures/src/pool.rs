@@ -20,6 +20,8 @@ pub struct Pool {
 pub(crate) struct Group<'a> {
     pub(crate) pool: &'a Pool,
     pub(crate) model: Model,
+    pub(crate) all_rows: Vec<&'a SummaryRow>,
+    /// Those that bear on a worst case: see [`without_ties_alone`].
     pub(crate) rows: Vec<&'a SummaryRow>,
 }
 
@@ -35,6 +37,14 @@ pub(crate) fn group_by<T, K: std::hash::Hash + Eq>(
         groups[place].push(item);
     }
     groups
+}
+
+/// Leaves out the designs that were run at ties alone, if others were run at their least-favourable
+/// pattern. Their largest risk is far from a worst case, and would break every curve.
+fn without_ties_alone<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
+    let designs = group_by(rows, |row| (row.n, row.d, row.epsilon.to_bits()));
+    let any_searched = designs.iter().flatten().any(|row| row.kind == "least-favourable");
+    designs.into_iter().filter(|rows| !any_searched || rows.iter().any(|row| row.kind != "ties")).flatten().collect()
 }
 
 /// Adds the folder's name to a label that an earlier folder uses for another estimator.
@@ -100,7 +110,15 @@ impl Pool {
         };
         let mut groups = group_by(self.rows(), key);
         groups.sort_by_key(|rows| key(&rows[0]));
-        groups.into_iter().map(|rows| Group { pool: self, model: rows[0].model(), rows }).collect()
+        groups
+            .into_iter()
+            .map(|all_rows| Group {
+                pool: self,
+                model: all_rows[0].model(),
+                rows: without_ties_alone(all_rows.iter().copied()),
+                all_rows,
+            })
+            .collect()
     }
 }
 

@@ -48,10 +48,7 @@ pub struct Analysis {
     pub is_vacuous: bool,
     /// Whether its radius is no smaller than it would be without any vector message.
     pub is_coarse: bool,
-    /// What would give a useful interval, if this one is vacuous or coarse.
-    pub needed_for_welfare: Option<Needed>,
-    /// What would tell the gain from 0, if its interval includes 0.
-    pub needed_for_gain: Option<Needed>,
+    gain_radius: f64,
 }
 
 enum Tally {
@@ -157,19 +154,10 @@ pub fn estimate(protocol: &Protocol, files: &[PathBuf], estimator: &Estimator, l
     let yardstick = Estimator::yardstick(Target::Welfare, Interval::Certified);
     let is_coarse = blocks.evaluation == 0 || procedure.radius() >= plain(yardstick.fit(&design))?.radius();
     let is_vacuous = welfare.upper - welfare.lower >= 0.9 * model.width();
-    let needed = |radius: f64| {
-        let planned =
-            Precision::Length(2.0 * radius).plan_with(d, epsilon, model, |design| protocol.estimator().fit(design));
-        planned.ok().map(|procedure| Needed { radius, participants: procedure.design().n() })
-    };
-    // A gain as large as the estimate is worth planning for, unless the estimate is mostly noise.
-    let reach = gain_clipping.radius().min(USEFUL_LENGTH);
-    let sought = if raw_gain > reach / 10.0 { raw_gain.min(reach) } else { reach / 2.0 };
+    let baseline = (0.5 + signs / (2.0 * design.delta() * baseline_reports as f64)).clamp(0.0, 1.0);
     Ok(Analysis {
-        baseline: (baseline_reports > 0)
-            .then(|| (0.5 + signs / (2.0 * design.delta() * baseline_reports as f64)).clamp(0.0, 1.0)),
-        needed_for_welfare: (is_vacuous || is_coarse).then(|| needed(USEFUL_LENGTH / 2.0)).flatten(),
-        needed_for_gain: (gain.lower <= 0.0).then(|| needed(sought)).flatten(),
+        baseline: (baseline_reports > 0).then_some(baseline),
+        gain_radius: gain_clipping.radius(),
         procedure,
         baseline_reports,
         welfare,
@@ -178,4 +166,26 @@ pub fn estimate(protocol: &Protocol, files: &[PathBuf], estimator: &Estimator, l
         is_vacuous,
         is_coarse,
     })
+}
+
+impl Analysis {
+    /// Nothing if it would be past the limit on `n`.
+    fn needed(&self, protocol: &Protocol, radius: f64) -> Option<Needed> {
+        let (design, fit) = (self.procedure.design(), |design: &Design| protocol.estimator().fit(design));
+        let planned = Precision::Length(2.0 * radius).plan_with(design.d(), design.epsilon(), *design.model(), fit);
+        planned.ok().map(|procedure| Needed { radius, participants: procedure.design().n() })
+    }
+
+    /// What would give a useful interval, if this one is vacuous or coarse.
+    pub fn needed_for_welfare(&self, protocol: &Protocol) -> Option<Needed> {
+        (self.is_vacuous || self.is_coarse).then(|| self.needed(protocol, USEFUL_LENGTH / 2.0))?
+    }
+
+    /// What would tell the gain from 0, if its interval includes 0. It plans for a gain as large as
+    /// the estimate, unless the estimate is next to nothing.
+    pub fn needed_for_gain(&self, protocol: &Protocol) -> Option<Needed> {
+        let reach = self.gain_radius.min(USEFUL_LENGTH);
+        let sought = if self.gain.value > reach / 10.0 { self.gain.value.min(reach) } else { reach / 2.0 };
+        (self.gain.lower <= 0.0).then(|| self.needed(protocol, sought))?
+    }
 }

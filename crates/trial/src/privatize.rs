@@ -1,5 +1,6 @@
 //! One private report for each participant.
 
+use std::fs::File;
 use std::path::Path;
 
 use rand::Rng;
@@ -22,30 +23,43 @@ pub fn privatize(protocol: &Protocol, data: &Path, out: &Path) -> Result<Count> 
             "it exists already, and is never overwritten: privatizing the same people twice spends their budget twice",
         ));
     }
-    let (staged, channel, width) = (Staged::new(out)?, protocol.channel()?, Report::width(protocol));
-    let folder = Path::new(".").join(out.parent().unwrap_or(Path::new("")));
-    let (mut generator, mut shuffle) = (SecureGenerator::new(), Shuffle::new(&folder, width));
-    let baseline_below = (protocol.baseline_chance()? * 2f64.powi(32)).ceil() as u64;
-    let (mut signs, mut packed) = (Vec::new(), vec![0; width]);
-    let count = for_each_record(protocol, data, |record| {
-        let report = match protocol.encoding() {
-            _ if u64::from(generator.next_u32()) < baseline_below => {
-                Report::Baseline(channel.baseline(record, &mut generator))
-            }
-            Encoding::Hadamard => Report::Short(channel.hadamard(record, &mut generator)),
-            Encoding::Signs => {
-                channel.signs(record, &mut generator, &mut signs);
-                Report::Signs(&signs)
-            }
-        };
-        generator.vouch()?;
-        report.pack(&mut packed);
-        shuffle.add(&packed, &mut generator)
-    })?;
-    let mut writer = ReportWriter::new(staged.file(), out, protocol)?;
-    shuffle.drain(&mut generator, &mut |packed| writer.add(packed))?;
-    writer.finish()?;
+    let (staged, mut generator) = (Staged::new(out)?, SecureGenerator::new());
+    let count = write_reports(protocol, protocol.baseline_chance()?, data, (staged.file(), out), &mut generator)?;
     generator.vouch()?;
     staged.publish_new()?;
     Ok(count)
 }
+
+/// The work of [`privatize`], with the generator left open so that tests can seed it.
+pub(crate) fn write_reports(
+    protocol: &Protocol,
+    baseline_chance: f64,
+    data: &Path,
+    (file, out): (&File, &Path),
+    generator: &mut impl Rng,
+) -> Result<Count> {
+    let (channel, width) = (protocol.channel()?, Report::width(protocol));
+    let folder = Path::new(".").join(out.parent().unwrap_or(Path::new("")));
+    let (mut shuffle, baseline_below) = (Shuffle::new(&folder, width), (baseline_chance * 2f64.powi(32)).ceil() as u64);
+    let (mut signs, mut packed) = (Vec::new(), vec![0; width]);
+    let count = for_each_record(protocol, data, |record| {
+        let report = match protocol.encoding() {
+            _ if u64::from(generator.next_u32()) < baseline_below => {
+                Report::Baseline(channel.baseline(record, generator))
+            }
+            Encoding::Hadamard => Report::Short(channel.hadamard(record, generator)),
+            Encoding::Signs => {
+                channel.signs(record, generator, &mut signs);
+                Report::Signs(&signs)
+            }
+        };
+        report.pack(&mut packed);
+        shuffle.add(&packed, generator)
+    })?;
+    let mut writer = ReportWriter::new(file, out, protocol)?;
+    shuffle.drain(generator, &mut |packed| writer.add(packed))?;
+    writer.finish().map(|()| count)
+}
+
+#[cfg(test)]
+mod tests;

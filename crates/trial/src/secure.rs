@@ -19,7 +19,7 @@ impl SecureGenerator {
         Self { bytes: Box::new([0; BLOCK]), used: BLOCK, failure: None }
     }
 
-    /// Fails if any read has failed. Nothing that was drawn may be released before this is asked.
+    /// Fails if any read has failed. Nothing that was drawn may be published before this is asked.
     pub(crate) fn vouch(&self) -> Result<()> {
         self.failure.map_or(Ok(()), |cause| Err(Error(format!("the system's secure generator failed: {cause}"))))
     }

@@ -65,9 +65,12 @@ impl<'a> Shuffle<'a> {
         }
         self.deal(generator)?;
         let (mut item, Self { folder, capacity, piles, .. }) = (vec![0; width], self);
+        let total: u64 = piles.iter().map(|pile| pile.1).sum();
         for (pile, count) in piles {
             let mut file = pile.into_inner().at(folder)?;
             file.rewind().at(folder)?;
+            // A pile that took everything is held whole, so that a broken generator cannot recurse for ever.
+            let capacity = if count == total && total > 64 { usize::MAX } else { capacity };
             let (mut reader, mut inner) = (BufReader::new(file), Self { capacity, ..Self::new(folder, width) });
             for _ in 0..count {
                 reader.read_exact(&mut item).at(folder)?;

@@ -43,7 +43,7 @@ fn object(protocol: &Protocol, analysis: &Analysis, label: &str) -> Value {
         "raw_estimate": analysis.raw_estimate, "radius": procedure.radius(), "worst_mse": procedure.worst_mse(),
         "baseline_block": blocks.baseline, "pilot_block": blocks.pilot, "evaluation_block": blocks.evaluation,
         "vacuous": analysis.is_vacuous, "coarse": analysis.is_coarse,
-        "needed_for_welfare": analysis.needed_for_welfare, "needed_for_gain": analysis.needed_for_gain,
+        "needed_for_welfare": analysis.needed_for_welfare(protocol), "needed_for_gain": analysis.needed_for_gain(protocol),
         "score": protocol.score_range().map(|range| figures(on_the_score(analysis, range))),
     });
     for (name, value) in figures((analysis.welfare, analysis.baseline, analysis.gain)).as_object().into_iter().flatten()
@@ -118,11 +118,13 @@ fn text(protocol: &Protocol, analysis: &Analysis, label: &str) -> String {
         } else {
             "\nThe welfare's interval is coarse: it is no shorter than the baseline block alone could make it.\n"
         };
-        text += &needed(analysis.needed_for_welfare, &|radius| format!("for a length of {}", brief(2.0 * radius)));
+        text += &needed(analysis.needed_for_welfare(protocol), &|radius| {
+            format!("for a length of {}", brief(2.0 * radius))
+        });
     }
     if analysis.gain.lower <= 0.0 {
         text += "\nThe gain's interval includes 0: these reports do not show that any rule beats random assignment.\n";
-        text += &needed(analysis.needed_for_gain, &|radius| {
+        text += &needed(analysis.needed_for_gain(protocol), &|radius| {
             format!("for an estimated gain of {} to exclude 0", brief(radius))
         });
     }

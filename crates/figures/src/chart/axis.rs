@@ -18,7 +18,7 @@ pub(crate) struct Axis {
     /// Values past this do not widen the range, and are not drawn.
     ceiling: f64,
     /// Values that the range takes in, whatever the data.
-    includes: Vec<f64>,
+    pub(super) includes: Vec<f64>,
 }
 
 /// An axis with its range settled.
@@ -117,9 +117,8 @@ impl Span {
             }
             Scale::Log(base) => {
                 let unit = libm::log10(base);
-                let power = |exponent: i64| {
-                    (libm::pow(base, exponent as f64), format!("{base}{}", superscript(exponent as i32)))
-                };
+                let power =
+                    |exponent: i64| (libm::pow(base, exponent as f64), format!("{base}{}", superscript(exponent)));
                 let powers = [1, 2, 3, 4, 5, 10, 20, 50, 100]
                     .map(|step| multiples(step as f64, unit).map(|k| power(k * step)).collect());
                 // A short range has too few powers of ten, and gets ticks between them.

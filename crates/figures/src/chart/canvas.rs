@@ -1,6 +1,6 @@
 //! Lines, markers and text on a plotters drawing area, in tenths of a point.
 
-use std::sync::Once;
+use std::cell::RefCell;
 
 use plotters::coord::Shift;
 use plotters::element::DashedPathElement;
@@ -9,31 +9,13 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use welfare_tables::{Error, Result};
 
 use super::style::{Dash, Fill, Style, pale};
+use crate::font::{EM, FONT, Lettering, width};
 
-pub(crate) const FONT: &str = "DejaVu Sans";
-/// The size of all text, and the distance between its lines.
-pub(super) const EM: f64 = 75.0;
+/// The distance between lines of text.
 pub(super) const LEADING: f64 = 108.0;
 const MARKER_RADIUS: f64 = 19.0;
 
 pub(super) type Place = (f64, f64);
-
-pub(crate) fn font() -> &'static [u8] {
-    dejavu::sans::regular()
-}
-
-fn text_style() -> TextStyle<'static> {
-    static REGISTER: Once = Once::new();
-    REGISTER.call_once(|| assert!(plotters::style::register_font(FONT, FontStyle::Normal, font()).is_ok()));
-    // Plotters writes an SVG font size of the given size over 1.24.
-    (FONT, EM * 1.24).into_font().into()
-}
-
-/// The width of a text, a little too large. A character that the font lacks counts as a square.
-pub(super) fn width(text: &str) -> f64 {
-    let wide = text.chars().filter(|c| *c >= '\u{2e80}').count() as f64;
-    text_style().font.box_size(text).map_or(0.0, |size| size.0.into()) + wide * EM / 2.0
-}
 
 /// A text in lines of at most this width, broken at spaces where it can be.
 pub(super) fn wrap(text: &str, room: f64) -> Vec<String> {
@@ -51,7 +33,8 @@ pub(super) fn wrap(text: &str, room: f64) -> Vec<String> {
     lines
 }
 
-pub(super) struct Canvas<'a>(pub(super) DrawingArea<SVGBackend<'a>, Shift>);
+/// A drawing area, and the texts that have been put on it.
+pub(super) struct Canvas<'a>(pub(super) DrawingArea<SVGBackend<'a>, Shift>, pub(super) &'a RefCell<Vec<Lettering>>);
 
 fn pixel((x, y): Place) -> (i32, i32) {
     (x.round() as i32, y.round() as i32)
@@ -62,8 +45,19 @@ pub(super) fn drawn<T>(result: std::result::Result<T, impl std::fmt::Display>) -
 }
 
 impl Canvas<'_> {
-    pub(super) fn rectangle(&self, corners: [Place; 2], style: ShapeStyle) -> Result<()> {
-        drawn(self.0.draw(&Rectangle::new(corners.map(pixel), style)))
+    /// Fills a rectangle with a grey.
+    pub(super) fn shade(&self, corners: [Place; 2], level: u8) -> Result<()> {
+        drawn(self.0.draw(&Rectangle::new(corners.map(pixel), RGBColor(level, level, level).filled())))
+    }
+
+    /// Outlines one. Plotters' own outline ignores the thickness.
+    pub(super) fn frame(&self, [(left, top), (right, bottom)]: [Place; 2], colour: RGBColor) -> Result<()> {
+        self.line(
+            &[(left, top), (right, top), (right, bottom), (left, bottom), (left, top), (right, top)],
+            colour,
+            5,
+            Dash::Solid,
+        )
     }
 
     pub(super) fn line(&self, places: &[Place], colour: RGBColor, thickness: u32, dash: Dash) -> Result<()> {
@@ -101,14 +95,26 @@ impl Canvas<'_> {
         })
     }
 
+    fn letter(&self, text: &str, place: Place, anchor: HPos, is_upright: bool) -> Result<()> {
+        // Plotters writes an SVG font size of the given size over 1.24.
+        let style = TextStyle::from((FONT, EM * 1.24)).pos(Pos::new(anchor, VPos::Center));
+        let style = if is_upright { style.transform(FontTransform::Rotate270) } else { style };
+        let before = match anchor {
+            HPos::Left => 0.0,
+            HPos::Center => 0.5,
+            HPos::Right => 1.0,
+        };
+        self.1.borrow_mut().push(Lettering { text: text.trim().into(), place: pixel(place), before, is_upright });
+        drawn(self.0.draw_text(text.trim(), &style, pixel(place)))
+    }
+
     /// Text whose middle line passes through a place.
     pub(super) fn text(&self, text: &str, place: Place, anchor: HPos) -> Result<()> {
-        drawn(self.0.draw_text(text, &text_style().pos(Pos::new(anchor, VPos::Center)), pixel(place)))
+        self.letter(text, place, anchor, false)
     }
 
     /// The same, centred and reading upwards.
     pub(super) fn upright_text(&self, text: &str, place: Place) -> Result<()> {
-        let style = text_style().transform(FontTransform::Rotate270).pos(Pos::new(HPos::Center, VPos::Center));
-        drawn(self.0.draw_text(text, &style, pixel(place)))
+        self.letter(text, place, HPos::Center, true)
     }
 }

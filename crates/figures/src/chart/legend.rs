@@ -1,11 +1,11 @@
 //! The legend, which lies under the panels and so never over data.
 
-use plotters::prelude::{Color, RGBColor};
 use plotters::style::text_anchor::HPos;
 use welfare_tables::Result;
 
-use super::canvas::{Canvas, LEADING, Place, width, wrap};
+use super::canvas::{Canvas, LEADING, Place, wrap};
 use super::{GREY, Sample};
+use crate::font::width;
 
 const SAMPLE: f64 = 150.0;
 const INDENT: f64 = SAMPLE + 30.0;
@@ -42,8 +42,8 @@ impl Legend {
                 }
                 Sample::Shade(level) => {
                     let corners = [(x + 20.0, y - 32.0), (x + SAMPLE - 20.0, y + 32.0)];
-                    canvas.rectangle(corners, RGBColor(*level, *level, *level).filled())?;
-                    canvas.rectangle(corners, GREY.stroke_width(3))?;
+                    canvas.shade(corners, *level)?;
+                    canvas.frame(corners, GREY)?;
                 }
             }
             (0..).zip(lines).try_for_each(|(line, text)| {

@@ -8,7 +8,6 @@ mod render;
 mod style;
 
 pub(crate) use self::axis::Axis;
-pub(crate) use self::canvas::{FONT, font};
 pub(crate) use self::render::render;
 pub(crate) use self::style::{BLACK, Dash, Fill, GREY, Marker, Style, Styles, pale};
 

@@ -2,7 +2,6 @@
 
 use std::collections::HashSet;
 
-use plotters::prelude::{Color, RGBColor};
 use welfare_tables::Result;
 
 use super::axis::Span;
@@ -94,10 +93,7 @@ impl Frame {
             match layer {
                 Layer::Shade(level, from, to) => {
                     let [from, to] = [from, to].map(|x| self.x.place(*x).clamp(0.0, 1.0));
-                    canvas.rectangle(
-                        [self.at((from, 1.0)), self.at((to, 0.0))],
-                        RGBColor(*level, *level, *level).filled(),
-                    )?;
+                    canvas.shade([self.at((from, 1.0)), self.at((to, 0.0))], *level)?;
                 }
                 Layer::Curve(style, function) => {
                     let along = (0..=400).map(|step| self.x.value(f64::from(step) / 400.0));

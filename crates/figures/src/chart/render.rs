@@ -1,14 +1,15 @@
 //! Lays a chart out, at the size that it is to be printed, and gives its SVG.
 
-use plotters::prelude::{Color, IntoDrawingArea, SVGBackend, WHITE};
+use plotters::prelude::{IntoDrawingArea, SVGBackend, WHITE};
 use plotters::style::text_anchor::HPos;
 use welfare_tables::Result;
 
 use super::axis::Span;
-use super::canvas::{Canvas, EM, LEADING, drawn, width, wrap};
+use super::canvas::{Canvas, LEADING, drawn, wrap};
 use super::legend::Legend;
 use super::panel::{Frame, ZERO};
 use super::{BLACK, Chart, Dash, Panel, Sample, Style};
+use crate::font::{EM, Lettering, width};
 
 /// A column of a journal's page, 89 mm, and the page's text width, 170 mm.
 const COLUMN: f64 = 2520.0;
@@ -30,12 +31,12 @@ fn y_ticks(span: &Span, height: f64) -> Vec<(f64, String)> {
 
 fn draw_axes(canvas: &Canvas, panel: &Panel, frame: &Frame, left: f64) -> Result<()> {
     let (origin, middle) = (frame.at((0.0, 0.0)), frame.at((0.5, 0.5)));
-    canvas.rectangle([frame.corner, frame.at((1.0, 0.0))], BLACK.stroke_width(5))?;
+    canvas.frame([frame.corner, frame.at((1.0, 0.0))], BLACK)?;
     for (place, text) in frame.x.ticks(|text| (width(text) + 1.2 * EM).max(3.0 * EM) / frame.size.0) {
         let (x, y) = frame.at((place, 0.0));
         canvas.line(&[(x, y), (x, y + TICK)], BLACK, 5, Dash::Solid)?;
         // A label at the very end would run into the next panel, or off the page.
-        if x + width(&text) / 2.0 <= frame.at((1.0, 0.0)).0 + 2.0 * MARGIN {
+        if x + width(&text) / 2.0 <= frame.at((1.0, 0.0)).0 + 1.6 * MARGIN {
             canvas.text(&text, (x, y + TICK + LEADING / 2.0 + 6.0), HPos::Center)?;
         }
     }
@@ -48,8 +49,8 @@ fn draw_axes(canvas: &Canvas, panel: &Panel, frame: &Frame, left: f64) -> Result
     canvas.upright_text(&panel.y.label, (origin.0 - left + LEADING / 2.0, middle.1))
 }
 
-/// The SVG of a chart under a heading, which may be empty. Its root has a size in points.
-pub(crate) fn render(mut chart: Chart, heading: &str) -> Result<String> {
+/// The SVG of a chart under a heading, which may be empty, and its texts. Its size is in points.
+pub(crate) fn render(mut chart: Chart, heading: &str) -> Result<(String, Vec<Lettering>)> {
     if chart.panels.iter().any(|panel| panel.points().any(|point| panel.y.lacks(point.y))) {
         chart.note(
             "exactly 0, drawn on the axis".into(),
@@ -62,7 +63,13 @@ pub(crate) fn render(mut chart: Chart, heading: &str) -> Result<String> {
     let own_span = |panel: &Panel| panel.y.span(y_values(panel));
     let spans: Vec<_> = panels
         .iter()
-        .map(|panel| if chart.shares_y { panel.y.span(panels.iter().flat_map(y_values)) } else { own_span(panel) })
+        .map(|panel| {
+            if chart.shares_y {
+                panel.y.span(panels.iter().flat_map(|other| y_values(other).chain(other.y.includes.iter().copied())))
+            } else {
+                own_span(panel)
+            }
+        })
         .collect();
     let widest = |span: &Span| y_ticks(span, height).iter().map(|tick| width(&tick.1)).fold(0.0, f64::max);
     let cell = (page - MARGIN) / columns as f64;
@@ -79,9 +86,9 @@ pub(crate) fn render(mut chart: Chart, heading: &str) -> Result<String> {
     let bottom = top + row_height * panels.len().div_ceil(columns) as f64;
     let size = (page as u32, (bottom + legend.height + MARGIN).ceil() as u32);
 
-    let mut svg = String::new();
+    let (mut svg, letterings) = (String::new(), Default::default());
     {
-        let canvas = Canvas(SVGBackend::with_string(&mut svg, size).into_drawing_area());
+        let canvas = Canvas(SVGBackend::with_string(&mut svg, size).into_drawing_area(), &letterings);
         drawn(canvas.0.fill(&WHITE))?;
         (0..).zip(&heading).try_for_each(|(line, text)| {
             canvas.text(text, (page / 2.0, MARGIN + LEADING * (f64::from(line) + 0.5)), HPos::Center)
@@ -109,7 +116,8 @@ pub(crate) fn render(mut chart: Chart, heading: &str) -> Result<String> {
         f64::from(size.0) / 10.0,
         f64::from(size.1) / 10.0
     );
-    Ok(svg
+    let svg = svg
         .replacen(&format!("<svg width=\"{}\" height=\"{}\"", size.0, size.1), &points, 1)
-        .replace(" opacity=\"1\"", ""))
+        .replace(" opacity=\"1\"", "");
+    Ok((svg, letterings.into_inner()))
 }

@@ -1,12 +1,17 @@
 //! Risk as `d` grows, with `t` tied to it.
 
 use welfare_core::{Model, Rate, Regime, Target, log_factor};
+use welfare_sweep::SummaryRow;
 
 use super::risks::{GUIDE, Risks, Rows};
 use crate::chart::{Axis, Chart, Panel};
-use crate::numbers::printed;
+use crate::numbers::{printed, superscript};
 use crate::paths::{self, Path, distinct, elbow_rate};
 use crate::pool::Group;
+
+fn factor(value: f64) -> String {
+    if value == 1.0 { String::new() } else { format!("{}·", printed(value)) }
+}
 
 /// The longest path `t = c·d²L` with its title, or else every dense cell with none.
 fn dense_rows<'a>(group: &Group<'a>) -> Option<(Risks<'a>, String)> {
@@ -15,7 +20,7 @@ fn dense_rows<'a>(group: &Group<'a>) -> Option<(Risks<'a>, String)> {
     match paths::dense(&all.rows).first() {
         Some(path) => Some((
             Risks::of(&path.rows)?,
-            format!("t = {}·d²L, ε = {}", printed(path.constant), printed(path.rows[0].epsilon)),
+            format!("t = {}d²L, ε = {}", factor(path.constant), printed(path.rows[0].epsilon)),
         )),
         None => Some((all, String::new())),
     }
@@ -64,7 +69,7 @@ pub(super) fn kink_cost(group: &Group) -> Option<Chart> {
 /// A panel for each of the longest paths, by rising constant, with a guide that depends on `d`.
 fn path_panels(
     group: &Group,
-    find: for<'a> fn(&[&'a welfare_sweep::SummaryRow]) -> Vec<Path<'a>>,
+    find: for<'a> fn(&[&'a SummaryRow]) -> Vec<Path<'a>>,
     most: usize,
     title: fn(f64) -> String,
     (name, guide): (&str, fn(f64, f64) -> f64),
@@ -90,7 +95,7 @@ pub(super) fn elbow(group: &Group) -> Option<Chart> {
         group,
         paths::elbow,
         3,
-        |scale| format!("t = {}·d²", printed(scale)),
+        |scale| format!("t = {}d²", factor(scale)),
         ("(ln L / L)²", |_, d| elbow_rate(d)),
     )?;
     Some(Chart {
@@ -107,7 +112,7 @@ pub(super) fn consistency(group: &Group) -> Option<Chart> {
         group,
         paths::powers,
         6,
-        |power| format!("ln t / ln d = {power}"),
+        |power| format!("t = d{}", superscript(power)),
         ("ρ(t, d)", |power, d| Rate::at(libm::pow(d, power), d).rho),
     )?;
     Some(Chart {

@@ -1,5 +1,7 @@
 //! Coverage against the nominal level, and zipper plots at ties.
 
+use std::cmp::Reverse;
+
 use welfare_core::{clopper_pearson_lower, clopper_pearson_upper};
 use welfare_sweep::{SummaryRow, Zipper, worst_cases};
 
@@ -21,13 +23,18 @@ fn misses(zipper: &Zipper) -> usize {
     zipper.intervals.iter().filter(|[_, lower, upper]| !(lower..=upper).contains(&&zipper.truth)).count()
 }
 
-/// The leading estimator's zipper and the one that misses most, in the largest design that has any.
+/// The leading estimator's zipper and the one that misses most, from the folder whose `d` is nearest
+/// to 64, where both the bias and the noise show.
 fn chosen_zippers<'a>(group: &Group<'a>) -> Vec<&'a Zipper> {
     let zippers = group.pool.results().iter().map(|results| &results.exhibits.zippers);
     let comparable =
         zippers.filter(|zippers| zippers.first().is_some_and(|zipper| *zipper.design.model() == group.model));
     let Some(zippers) = comparable.max_by_key(|zippers| {
-        (zippers.len() > 1, zippers[0].design.rate().map(|rate| rate.regime), zippers[0].design.d())
+        (
+            zippers.len() > 1,
+            zippers[0].design.rate().map(|rate| rate.regime),
+            Reverse(zippers[0].design.d().ilog2().abs_diff(6)),
+        )
     }) else {
         return Vec::new();
     };
@@ -40,8 +47,8 @@ fn chosen_zippers<'a>(group: &Group<'a>) -> Vec<&'a Zipper> {
 }
 
 fn zipper_panel(group: &Group, chart: &mut Chart, zipper: &Zipper, ends: &[f64]) -> Panel {
-    let (design, truth, count) = (zipper.design, zipper.truth, zipper.intervals.len() as f64);
-    let title = format!("{} at ties, d = {}, t = {}", zipper.estimator, strata(design.d()), printed(design.t()));
+    let (truth, count) = (zipper.truth, zipper.intervals.len() as f64);
+    let title = format!("{} at ties", zipper.estimator);
     let mut panel =
         Panel::new(title, Axis::linear("interval − truth").including(ends), Axis::linear("centile of |error|"));
     let mut intervals = zipper.intervals.clone();
@@ -63,7 +70,7 @@ fn zipper_panel(group: &Group, chart: &mut Chart, zipper: &Zipper, ends: &[f64])
 }
 
 pub(super) fn coverage(group: &Group) -> Option<Chart> {
-    let rows = worst_cases(group.rows.iter().copied(), |row| row.coverage.value.map(|coverage| -coverage));
+    let rows = worst_cases(group.all_rows.iter().copied(), |row| row.coverage.value.map(|coverage| -coverage));
     rows.first()?;
     let (mut chart, level) = (Chart::default(), group.model.level);
     let mut panel = Panel::new(
@@ -98,11 +105,10 @@ pub(super) fn coverage(group: &Group) -> Option<Chart> {
         let panel = zipper_panel(group, &mut chart, zipper, &ends);
         chart.panels.push(panel);
     }
-    let beside = if zippers.is_empty() {
-        "A zipper plot needs the pattern ties."
-    } else {
-        "Each zipper plot shows the first intervals at exact ties, ordered by the size of the error."
-    };
+    let beside = zippers.first().map_or("A zipper plot needs the pattern ties.".into(), |Zipper { design, intervals, .. }| {
+        let (count, d, t) = (intervals.len(), strata(design.d()), printed(design.t()));
+        format!("Each zipper plot shows the first {count} intervals at exact ties, with d = {d} and t = {t}, ordered by the size of the error.")
+    });
     chart.caption = format!(
         "Each design's least coverage over patterns, with exact 95% binomial intervals. An estimator's designs run from the least covered to \
          the most, and at most {MOST_DESIGNS} are drawn, the least among them. A vacuous interval is 90% of the target's range or more. {beside}"

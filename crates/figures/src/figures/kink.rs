@@ -12,8 +12,9 @@ const PRIOR_DEGREE: u32 = 8;
 fn bias_panel(group: &Group, chart: &mut Chart) -> Option<Panel> {
     let biases = group.pool.results().iter().map(|results| &results.exhibits.biases);
     let comparable = biases.filter(|curves| curves.first().is_some_and(|curve| *curve.design.model() == group.model));
-    let curves = comparable
-        .max_by_key(|curves| (curves[0].design.rate().map(|rate| rate.regime), curves.len(), curves[0].design.d()))?;
+    let curves = comparable.max_by_key(|curves| {
+        (curves[0].points.last().map(|end| end.0.min(4.0) as u32), curves.len(), curves[0].design.d())
+    })?;
     // One rule with a vast bias would flatten the others.
     let mut panel = Panel::new(
         format!("bias at d = {}", strata(curves[0].design.d())),

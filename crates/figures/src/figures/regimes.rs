@@ -30,6 +30,7 @@ pub(super) fn regimes(group: &Group) -> Option<Chart> {
     let [predicted, measured] = [false, true].map(|is_measured| {
         worst_cases(leading.iter().copied(), |row| (row.mse.value.is_some() == is_measured).then(|| risk(row)))
     });
+    let boundaries = |d: f64| Rate::boundaries(if d >= 2.0 { d } else { f64::NAN });
     let class = |row: &SummaryRow| EDGES.partition_point(|edge| *edge <= risk(row) / row.rho.unwrap_or(1.0));
     let markers = [(&predicted, Marker::Polygon(4, 1)), (&measured, Marker::Circle)];
     for (rows, marker) in markers {
@@ -58,8 +59,8 @@ pub(super) fn regimes(group: &Group) -> Option<Chart> {
     if !predicted.is_empty() {
         chart.key("predicted, before clipping", Style::marker(BLACK, markers[0].1));
     }
-    panel.curve(chart.key("dense above", boundary), |d| Rate::boundaries(d.max(2.0)).1);
-    panel.curve(chart.key("saturated below", GUIDE), |d| Rate::boundaries(d.max(2.0)).0);
+    panel.curve(chart.key("dense above", boundary), move |d| boundaries(d).1);
+    panel.curve(chart.key("saturated below", GUIDE), move |d| boundaries(d).0);
     chart.panels.push(panel);
     chart.caption = "The plane of d and t. The dense regime lies above the solid line, t = d²L, the saturated one below the dashed line, and the \
                      intermediate one between them. Colour gives the largest MSE over patterns, divided by ρ. Circles are measured, and squares predicted."

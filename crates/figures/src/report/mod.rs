@@ -8,7 +8,6 @@ use minijinja::{Environment, context};
 use welfare_sweep::{Check, check};
 use welfare_tables::{Error, Result};
 
-use crate::export::font_face;
 use crate::figures::draw;
 use crate::numbers::grouped;
 use crate::pool::{Pool, group_by};
@@ -23,7 +22,7 @@ pub fn report(pool: &Pool) -> Result<String> {
     let figures = gallery
         .drawings
         .iter()
-        .map(|drawing| context! { name => drawing.name, caption => drawing.caption, svg => drawing.svg });
+        .enumerate().map(|(number, drawing)| context! { name => drawing.name, caption => drawing.caption, svg => drawing.outlined(&format!("f{number}g")) });
     let checks = [Check::Coverage, Check::Agreement, Check::Rate].into_iter().flat_map(|kind| {
         group_by(findings.iter().filter(move |finding| finding.check == kind), |finding| {
             (finding.estimator, finding.is_control)
@@ -45,7 +44,6 @@ pub fn report(pool: &Pool) -> Result<String> {
         claims => claims::judge(pool, &findings),
         checks => checks.collect::<Vec<_>>(),
         failures => findings.iter().filter(|finding| finding.counts_against(false)).count(),
-        font => font_face(gallery.drawings.iter().map(|drawing| drawing.svg.as_str()))?,
         figures => figures.collect::<Vec<_>>(),
         skipped => gallery.skipped,
         headings => table.headings().map(|heading| (heading.1, heading.3)).collect::<Vec<_>>(),

@@ -110,7 +110,7 @@ fn wald_fails(evidence: &Evidence) -> Outcome {
 
 fn paper_is_vacuous(evidence: &Evidence) -> Outcome {
     let rows: Vec<_> =
-        evidence.group.rows.iter().filter(|row| row.interval == Interval::Paper && row.replicates > 0).collect();
+        evidence.group.all_rows.iter().filter(|row| row.interval == Interval::Paper && row.replicates > 0).collect();
     let lengths = from_to(extremes(rows.iter().filter_map(|row| row.length.value))?);
     let text = format!(
         "Its mean length is {lengths} over {}; the range is {}.",
@@ -164,7 +164,7 @@ fn agrees(evidence: &Evidence) -> Outcome {
 }
 
 fn above_the_bound(evidence: &Evidence) -> Outcome {
-    let rows = &evidence.group.rows;
+    let rows = &evidence.group.all_rows;
     let least = extremes(rows.iter().filter(|row| row.lower_bound > 0.0).map(|row| row.worst_mse / row.lower_bound))?.0;
     let dense =
         evidence.group.attaining().into_iter().filter(|row| row.regime == Some(Regime::Dense) && row.lower_bound > 0.0);

@@ -8,27 +8,26 @@ use crate::numbers::{printed, strata};
 use crate::paths::{self, elbow_rate};
 
 const BAND: (f64, f64) = (0.01, 4.0);
-const BAND_RULE: &str =
-    "Fails if risk/ρ leaves 0.01 to 4 in any design. Trivial if no risk is 10% below that of using no vector message.";
+const BAND_RULE: &str = "Fails if risk/ρ leaves 0.01 to 4 in any design. Trivial if no risk is 10% below that of using no vector message. Without the pattern least-favourable it can fail above the band, and is otherwise undecided.";
 
 pub(super) const CLAIMS: &[Claim] = &[
     Claim {
         statement: "In the dense regime the risk is of order d²/(tL).",
         rule: BAND_RULE,
         needs: "replicates of minimax, calibrated or hybrid in dense cells",
-        judge: |evidence| in_band(&of_welfare(evidence), Some(Regime::Dense)),
+        judge: |evidence| in_band(evidence, Target::Welfare, Some(Regime::Dense)),
     },
     Claim {
         statement: "In the intermediate regime it is of order (ln(e + d²L/t) / L)².",
         rule: BAND_RULE,
         needs: "the same in intermediate cells",
-        judge: |evidence| in_band(&of_welfare(evidence), Some(Regime::Intermediate)),
+        judge: |evidence| in_band(evidence, Target::Welfare, Some(Regime::Intermediate)),
     },
     Claim {
         statement: "In the saturated regime it is of order 1.",
         rule: BAND_RULE,
         needs: "the same in saturated cells",
-        judge: |evidence| in_band(&of_welfare(evidence), Some(Regime::Saturated)),
+        judge: |evidence| in_band(evidence, Target::Welfare, Some(Regime::Saturated)),
     },
     Claim {
         statement: "The rate gains a factor L over the plug-in's d²/t.",
@@ -76,10 +75,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         statement: "The paired total variation distance has the same rate.",
         rule: BAND_RULE,
         needs: "replicates for target = \"paired-tv\"",
-        judge: |evidence| {
-            in_band(&worst(evidence.group.attaining()), None)
-                .filter(|_| evidence.group.model.target == Target::PairedTv)
-        },
+        judge: |evidence| in_band(evidence, Target::PairedTv, None),
     },
 ];
 
@@ -92,13 +88,25 @@ fn is_within((low, high): (f64, f64), band: (f64, f64)) -> bool {
     band.0 <= low && high <= band.1
 }
 
-fn in_band(rows: &[&SummaryRow], regime: Option<Regime>) -> Outcome {
+/// Without the least-favourable pattern, a small risk says nothing against a claim about the worst case.
+fn band_for(evidence: &Evidence) -> (f64, f64) {
+    if evidence.group.rows.iter().any(|row| row.kind == "least-favourable") { BAND } else { (0.0, BAND.1) }
+}
+
+fn in_band(evidence: &Evidence, target: Target, regime: Option<Regime>) -> Outcome {
+    let rows = worst(evidence.group.attaining().into_iter().filter(|row| row.target == target));
     let rows: Vec<_> =
         rows.iter().filter(|row| row.rho.is_some() && (regime.is_none() || row.regime == regime)).collect();
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / row.rho?)))?;
+    let band = band_for(evidence);
     let gains =
         rows.iter().filter(|row| row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())).count();
-    let ruling = if is_within(ratios, BAND) && gains == 0 { Ruling::Trivial } else { held_if(is_within(ratios, BAND)) };
+    let ruling = match is_within(ratios, band) {
+        false => Ruling::Failed,
+        true if band != BAND => Ruling::Undecided,
+        true if gains == 0 => Ruling::Trivial,
+        true => Ruling::Held,
+    };
     let (label, designs) = (&rows[0].estimator, count(rows.len(), "design"));
     Some((
         ruling,
@@ -171,7 +179,7 @@ fn elbow(evidence: &Evidence) -> Outcome {
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / elbow_rate(row.d as f64))))?;
     let largest = strata(rows.iter().map(|row| row.d).max()?);
     Some((
-        limit_if(is_within(ratios, BAND)),
+        limit_if(is_within(ratios, band_for(evidence))),
         format!("{}: the ratio is {}, up to d = {largest}.", rows[0].estimator, from_to(ratios)),
     ))
 }
