@@ -3,10 +3,12 @@
 //! Counts are `f64`, which is exact up to `2⁵³`. Draws are made 64 at a time by one of three exact
 //! methods. The choice depends on the parameters alone, never on a draw.
 
+use rand::Rng;
+
 use super::rejection::{LEAST_MEAN, Proposal};
 use super::stream::Stream;
 use crate::simd;
-use crate::simd::math::{exp, greater, lesser, ln_1p, normal_pair, to_float, to_integer, uniform};
+use crate::simd::math::{exp, greater, lesser, ln_1p, normal_pairs, to_float, to_integer, uniform};
 
 const WIDTH: usize = 64;
 type Group = [f64; WIDTH];
@@ -34,20 +36,41 @@ pub(super) fn draw(stream: &mut Stream, trials: &[f64], chances: Option<&[f64]>,
     }
 }
 
+/// `out[i] ~ Binomial(trials, chance)`. Most of the set-up is done once.
+pub(super) fn draw_alike(stream: &mut Stream, trials: f64, chance: f64, out: &mut [f64]) {
+    let ((groups, rest), mut last) = (out.as_chunks_mut::<WIDTH>(), [[0.0; WIDTH]]);
+    let (smaller, all_trials) = (lesser(chance, 1.0 - chance), [trials; WIDTH]);
+    let proposal = Proposal::new(trials, smaller);
+    simd::dispatch(
+        #[inline(always)]
+        || {
+            for out in groups.iter_mut().chain(&mut last[..rest.len().min(1)]) {
+                if chance == 0.5 && trials <= MOST_COINS {
+                    toss_coins(stream, &all_trials, trials, out);
+                } else if trials * smaller < LEAST_MEAN {
+                    general(stream, &all_trials, &[chance; WIDTH], out);
+                } else {
+                    reject(stream, #[inline(always)] |_| proposal, out);
+                    if chance > 0.5 {
+                        out.iter_mut().for_each(|count| *count = trials - *count);
+                    }
+                }
+            }
+        },
+    );
+    rest.copy_from_slice(&last[0][..rest.len()]);
+}
+
 fn draw_groups(stream: &mut Stream, trials: &[Group], chances: Option<&[Group]>, out: &mut [Group]) {
     simd::dispatch(
         #[inline(always)]
         || {
             for (index, (out, trials)) in out.iter_mut().zip(trials).enumerate() {
-                let chances = chances.map(|chances| &chances[index]);
-                let unfair = chances.filter(
-                    #[inline(always)]
-                    |chances| any(chances, |chance| chance != 0.5),
-                );
-                if unfair.is_none() && !any(trials, |n| n > MOST_COINS) {
-                    toss_coins(stream, trials, out);
-                } else if unfair.is_none() && !any(trials, |n| n < 2.0 * LEAST_MEAN) {
-                    reject(stream, trials, &[0.5; WIDTH], out);
+                let unfair = chances.map(|chances| &chances[index]).filter(#[inline(always)] |chances| !are_fair(chances));
+                if unfair.is_none() && least(trials) > MOST_COINS {
+                    reject(stream, #[inline(always)] |i| Proposal::new(trials[i], 0.5), out);
+                } else if let Some(most) = Some(greatest(trials)).filter(|most| unfair.is_none() && *most <= MOST_COINS) {
+                    toss_coins(stream, trials, most, out);
                 } else {
                     general(stream, trials, unfair.unwrap_or(&[0.5; WIDTH]), out);
                 }
@@ -56,14 +79,30 @@ fn draw_groups(stream: &mut Stream, trials: &[Group], chances: Option<&[Group]>,
     );
 }
 
-/// Tests every lane, with no early exit, so that it vectorises.
+/// Joins all lanes by halves, with no early exit, so that it vectorises.
 #[inline(always)]
-fn any(values: &Group, test: impl Fn(f64) -> bool) -> bool {
-    let mut found = false;
-    for &value in values {
-        found |= test(value);
+fn join(values: &Group, pick: impl Fn(f64, f64) -> f64) -> f64 {
+    let (rows, mut lanes) = (values.as_chunks::<16>().0, [0.0; 16]);
+    for i in 0..16 {
+        lanes[i] = pick(pick(rows[0][i], rows[1][i]), pick(rows[2][i], rows[3][i]));
     }
-    found
+    let four: [f64; 4] = std::array::from_fn(|i| pick(pick(lanes[i], lanes[4 + i]), pick(lanes[8 + i], lanes[12 + i])));
+    pick(pick(four[0], four[2]), pick(four[1], four[3]))
+}
+
+#[inline(always)]
+fn least(values: &Group) -> f64 {
+    join(values, lesser)
+}
+
+#[inline(always)]
+fn greatest(values: &Group) -> f64 {
+    join(values, greater)
+}
+
+#[inline(always)]
+fn are_fair(chances: &Group) -> bool {
+    chances.iter().fold(0, |differences, chance| differences | (chance.to_bits() ^ 0.5f64.to_bits())) == 0
 }
 
 #[inline(always)]
@@ -73,12 +112,13 @@ fn general(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group
         smaller[i] = lesser(chances[i], 1.0 - chances[i]);
         means[i] = trials[i] * smaller[i];
     }
-    if !any(&means, |mean| mean > 0.0) {
+    let (lowest, highest) = (least(&means), greatest(&means));
+    if highest == 0.0 {
         *out = [0.0; WIDTH];
-    } else if !any(&means, |mean| mean > MOST_INVERTED) {
+    } else if highest <= MOST_INVERTED {
         invert(stream, trials, &smaller, out);
-    } else if !any(&means, |mean| mean < LEAST_MEAN) {
-        reject(stream, trials, &smaller, out);
+    } else if lowest >= LEAST_MEAN {
+        reject(stream, #[inline(always)] |i| Proposal::new(trials[i], smaller[i]), out);
     } else {
         // Each method runs on every lane, with harmless parameters in the other method's lanes.
         let (mut few, mut many, mut many_chances) = ([0.0; WIDTH], [0.0; WIDTH], [0.0; WIDTH]);
@@ -90,7 +130,7 @@ fn general(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group
         }
         let mut inverted = [0.0; WIDTH];
         invert(stream, &few, &smaller, &mut inverted);
-        reject(stream, &many, &many_chances, out);
+        reject(stream, #[inline(always)] |i| Proposal::new(many[i], many_chances[i]), out);
         for i in 0..WIDTH {
             out[i] = if means[i] < LEAST_MEAN { inverted[i] } else { out[i] };
         }
@@ -100,12 +140,12 @@ fn general(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group
     }
 }
 
-/// Counts the ones among `trials` random bits.
+/// Counts the ones among `trials` random bits, which are at most `most`.
 #[inline(always)]
-fn toss_coins(stream: &mut Stream, trials: &Group, out: &mut Group) {
+fn toss_coins(stream: &mut Stream, trials: &Group, most: f64, out: &mut Group) {
     let mut heads = [0u64; WIDTH];
     let mut tossed = 0.0;
-    while any(trials, |n| n > tossed) {
+    while most > tossed {
         let words: [u64; WIDTH] = stream.words();
         for i in 0..WIDTH {
             let spare = to_integer(greater(tossed + 64.0 - trials[i], 0.0));
@@ -150,24 +190,29 @@ fn invert(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group)
 }
 
 /// Proposes in every lane, then settles the few doubtful lanes in index order.
+///
+/// The bits that a normal leaves over are the first ten of its uniform. They nearly always show
+/// that it accepts, and the rest are drawn only where they do not.
 #[inline(always)]
-fn reject(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group) {
-    const HALF: usize = WIDTH / 2;
-    let words: [u64; 2 * WIDTH] = stream.words();
-    let mut normals = [0.0; WIDTH];
-    for i in 0..HALF {
-        (normals[i], normals[HALF + i]) = normal_pair(words[i], words[HALF + i]);
-    }
-    let mut doubtful = 0u64;
+fn reject(stream: &mut Stream, proposal: impl Fn(usize) -> Proposal, out: &mut Group) {
+    const STEP: f64 = 1.0 / 1024.0;
+    let words: [u64; WIDTH] = stream.words();
+    let halves: &[[u64; WIDTH / 2]] = words.as_chunks().0;
+    let normals = normal_pairs(&[halves[0], halves[1]]);
+    let (normals, mut margins) = (normals.as_flattened(), [0.0; WIDTH]);
+    let leading = |i: usize| to_float(words[i] & 1023) * STEP;
     for i in 0..WIDTH {
-        let proposal = Proposal::new(trials[i], chances[i]);
-        out[i] = proposal.count(normals[i]);
-        doubtful |= u64::from(!proposal.surely_accepts(normals[i], uniform(words[WIDTH + i]))) << i;
+        out[i] = proposal(i).count(normals[i]);
+        margins[i] = proposal(i).margin(normals[i], leading(i));
     }
-    while doubtful != 0 {
-        let i = doubtful.trailing_zeros() as usize;
-        out[i] = Proposal::new(trials[i], chances[i]).settle(normals[i], uniform(words[WIDTH + i]), &mut stream.scalar);
-        doubtful &= doubtful - 1;
+    if least(&margins) < 0.0 {
+        let mut doubtful = (0..WIDTH).fold(0u64, |lanes, i| lanes | u64::from(margins[i] < 0.0) << i);
+        while doubtful != 0 {
+            let i = doubtful.trailing_zeros() as usize;
+            let v = leading(i) + STEP * uniform(stream.scalar.next_u64());
+            out[i] = proposal(i).settle(normals[i], v, &mut stream.scalar);
+            doubtful &= doubtful - 1;
+        }
     }
 }
 

@@ -60,11 +60,7 @@ impl Columns {
     /// Draws the sums of `people` messages. The head of `self.forced` holds each copy's total.
     fn draw(&mut self, stream: &mut Stream, people: f64, sums: &mut [f64]) {
         if self.tree.mass() == 0.0 {
-            simd::dispatch(
-                #[inline(always)]
-                || self.free.fill(people),
-            );
-            binomial::draw(stream, &self.free, None, sums);
+            binomial::draw_alike(stream, people, 0.5, sums);
             return simd::dispatch(
                 #[inline(always)]
                 || sums.iter_mut().for_each(|heads| *heads = 2.0 * *heads - people),
@@ -107,14 +103,13 @@ impl Simulation {
 
         let over_parts = Multinomial::new(pieces(0..d, PART).map(|part| self.population.mass(part)), 1);
         let over_tiles = Multinomial::new(tiles.clone().map(|tile| self.population.mass(tile)), 1);
-        let forced_chance = vec![over_parts.mass() / self.design.b(); copies as usize];
+        let forced_chance = over_parts.mass() / self.design.b();
         // For each tile of the part in turn, the people of each copy who are forced there.
         let forced_in_tiles = |block: usize, batch: u64| {
             let mut forced = vec![0.0; self.parts().max(copies) as usize];
             if people[block] > 0.0 && over_tiles.mass() > 0.0 {
                 let mut stream = Stream::new(key(block, Step::Parts, 0, batch));
-                let trials = vec![people[block]; copies as usize];
-                binomial::draw(&mut stream, &trials, Some(&forced_chance), &mut forced[..trials.len()]);
+                binomial::draw_alike(&mut stream, people[block], forced_chance, &mut forced[..copies as usize]);
                 if d > TILE {
                     over_parts.spread(&mut stream, &mut forced);
                     forced = vec![forced[part as usize]; tiles.clone().count()];
@@ -151,11 +146,10 @@ impl Simulation {
     pub(super) fn draw_sign_counts(&self, replicates: Range<u64>) -> Vec<f64> {
         const BATCH: usize = 512;
         let people = self.blocks.baseline as f64;
-        let trials = [people; BATCH];
-        let chances = [(1.0 + self.population.sign_mean(&self.design)) / 2.0; BATCH];
+        let chance = (1.0 + self.population.sign_mean(&self.design)) / 2.0;
         let (mut heads, mut sums) = ([0.0; BATCH], Vec::with_capacity((replicates.end - replicates.start) as usize));
         for batch in replicates.start / BATCH as u64..replicates.end.div_ceil(BATCH as u64) {
-            binomial::draw(&mut Stream::new(self.key.child(0).child(batch)), &trials, Some(&chances), &mut heads);
+            binomial::draw_alike(&mut Stream::new(self.key.child(0).child(batch)), people, chance, &mut heads);
             let first = batch * BATCH as u64;
             let wanted = replicates.start.saturating_sub(first) as usize..BATCH.min((replicates.end - first) as usize);
             sums.extend(heads[wanted].iter().map(|heads| 2.0 * heads - people));

@@ -18,7 +18,7 @@ use rand::Rng;
 use crate::numeric::binomial::ln_mass;
 use crate::numeric::normal::upper_tail;
 use crate::numeric::square;
-use crate::simd::math::{normal_pair, uniform};
+use crate::simd::math::{normal_pairs, uniform};
 
 /// The least mean for which the constants below hold.
 pub(super) const LEAST_MEAN: f64 = 16.0;
@@ -32,6 +32,7 @@ pub(super) struct Proposal {
     trials: f64,
     mean: f64,
     variance: f64,
+    sd: f64,
     skew: f64,
 }
 
@@ -39,7 +40,8 @@ impl Proposal {
     #[inline(always)]
     pub(super) fn new(trials: f64, chance: f64) -> Self {
         let mean = trials * chance;
-        Self { trials, mean, variance: mean * (1.0 - chance), skew: (1.0 - 2.0 * chance) * (1.0 / 6.0) }
+        let variance = mean * (1.0 - chance);
+        Self { trials, mean, variance, sd: variance.sqrt(), skew: (1.0 - 2.0 * chance) * (1.0 / 6.0) }
     }
 
     /// The count proposed by `z`. It is rounded as an offset from a whole number, because the sum
@@ -47,22 +49,26 @@ impl Proposal {
     #[inline(always)]
     pub(super) fn count(&self, z: f64) -> f64 {
         let whole = self.mean.floor();
-        let offset = (self.mean - whole + 0.5) + self.variance.sqrt() * z;
+        let offset = (self.mean - whole + 0.5) + self.sd * z;
         // Adding a zero skew changes nothing, but the compiler may only drop it if told so.
         let skewed = if self.skew == 0.0 { offset } else { offset + self.skew * (z * z - 1.0) };
         whole + skewed.floor()
     }
 
-    /// Whether the uniform `v` accepts the proposal of `z` whatever the exact ratio is.
+    /// At least 0 if a uniform of `v` or more accepts the proposal of `z`, whatever the exact ratio is.
     #[inline(always)]
-    pub(super) fn surely_accepts(&self, z: f64, v: f64) -> bool {
-        v * self.variance >= FLOOR + QUARTIC * square(z * z)
+    pub(super) fn margin(&self, z: f64, v: f64) -> f64 {
+        (v * self.variance - FLOOR) - QUARTIC * square(z * z)
+    }
+
+    fn surely_accepts(&self, z: f64, v: f64) -> bool {
+        self.margin(z, v) >= 0.0
     }
 
     /// The `z` that proposes `mean + excess` before rounding.
     fn z_at(&self, excess: f64) -> f64 {
         let shifted = excess + self.skew;
-        2.0 * shifted / (self.variance.sqrt() + (self.variance + 4.0 * self.skew * shifted).sqrt())
+        2.0 * shifted / (self.sd + (self.variance + 4.0 * self.skew * shifted).sqrt())
     }
 
     /// `f(k) / q(k)`.
@@ -76,7 +82,7 @@ impl Proposal {
     fn accepts(&self, z: f64, v: f64) -> bool {
         let k = self.count(z);
         // Past its turning point the quadratic comes back over counts that `q` does not credit to it.
-        let rising = self.variance.sqrt() + 2.0 * self.skew * z > 0.0;
+        let rising = self.sd + 2.0 * self.skew * z > 0.0;
         rising && (0.0..=self.trials).contains(&k) && (1.0 - v) * (1.0 + HAT / self.variance) <= self.mass_ratio(k)
     }
 
@@ -84,7 +90,7 @@ impl Proposal {
     #[cold]
     pub(super) fn settle(&self, mut z: f64, mut v: f64, generator: &mut impl Rng) -> f64 {
         while !(self.surely_accepts(z, v) || self.accepts(z, v)) {
-            z = normal_pair(generator.next_u64(), generator.next_u64()).0;
+            z = normal_pairs(&[[generator.next_u64()], [generator.next_u64()]])[0][0];
             v = uniform(generator.next_u64());
         }
         self.count(z)

@@ -22,9 +22,8 @@ const DIRECT: usize = 256;
 #[serde(try_from = "Vec<(f64, f64)>", into = "Vec<(f64, f64)>")]
 pub struct Knots {
     knots: Vec<(f64, f64)>,
-    /// Entry `i` is the line to the left of knot `i`; entry 0 repeats entry 1.
-    intercepts: Vec<f64>,
-    slopes: Vec<f64>,
+    /// Entry `i` is the intercept and the slope to the left of knot `i`; entry 0 repeats entry 1.
+    lines: Vec<[f64; 2]>,
     spacing: Option<f64>,
 }
 
@@ -46,14 +45,12 @@ impl Knots {
             slopes.push((next_g - g) / (next_x - x));
         }
         slopes.push(1.0);
-        let mut intercepts: Vec<f64> = knots.iter().zip(&slopes).map(|((x, g), slope)| g - slope * x).collect();
-        for line in [&mut intercepts, &mut slopes] {
-            line.insert(0, line[0]);
-            line.resize(line.len().max(DIRECT), line[line.len() - 1]);
-        }
+        let mut lines: Vec<_> = knots.iter().zip(slopes).map(|((x, g), slope)| [g - slope * x, slope]).collect();
+        lines.insert(0, lines[0]);
+        lines.resize(lines.len().max(DIRECT), lines[lines.len() - 1]);
         let step = knots.get(1).map_or(1.0, |second| second.0);
         let even = (0..).zip(&knots).all(|(i, knot)| (knot.0 - f64::from(i) * step).abs() <= 1e-14 * knot.0);
-        Ok(Self { spacing: (even && knots.len() < DIRECT).then_some(step), knots, intercepts, slopes })
+        Ok(Self { spacing: (even && knots.len() < DIRECT).then_some(step), knots, lines })
     }
 
     pub(crate) fn places(&self) -> impl ExactSizeIterator<Item = f64> {
@@ -67,18 +64,22 @@ impl Knots {
     #[inline(always)]
     pub(super) fn apply(&self, unit: f64, weight: f64, sums: &[f64], out: &mut [f64]) {
         if let Some(spacing) = self.spacing {
-            let (intercepts, slopes, inverse) = (&self.intercepts[..DIRECT], &self.slopes[..DIRECT], 1.0 / spacing);
-            for (out, s) in out.iter_mut().zip(sums) {
-                let x = unit * s.abs();
+            let (lines, inverse, mut numbers) = (&self.lines[..DIRECT], unit / spacing, [0; 256]);
+            for (out, sums) in out.chunks_mut(256).zip(sums.chunks(256)) {
                 // On a knot this may round to the line on either side, and they meet there.
-                let line = to_integer(lesser(x * inverse + 0.5, (DIRECT - 1) as f64)) as usize % DIRECT;
-                *out = weight * (intercepts[line] + slopes[line] * x);
+                for (number, s) in numbers.iter_mut().zip(sums) {
+                    *number = to_integer(lesser(s.abs() * inverse + 0.5, (DIRECT - 1) as f64)) as usize;
+                }
+                for ((out, s), number) in out.iter_mut().zip(sums).zip(&numbers) {
+                    let [intercept, slope] = lines[number % DIRECT];
+                    *out = weight * (intercept + slope * (unit * s.abs()));
+                }
             }
         } else {
             for (out, s) in out.iter_mut().zip(sums) {
                 let x = unit * s.abs();
-                let line = self.knots.partition_point(|knot| knot.0 <= x);
-                *out = weight * (self.intercepts[line] + self.slopes[line] * x);
+                let [intercept, slope] = self.lines[self.knots.partition_point(|knot| knot.0 <= x)];
+                *out = weight * (intercept + slope * x);
             }
         }
     }

@@ -5,7 +5,7 @@ use std::f64::consts::PI;
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Result, require};
-use crate::simd::add_scaled;
+use crate::simd::{add_scaled, map_into};
 
 /// Past this degree the coefficients cancel badly in `f64`.
 pub(crate) const MAX_DEGREE: u32 = 32;
@@ -50,6 +50,8 @@ pub fn chebyshev_approximation(degree: u32) -> Vec<f64> {
     expand(&(0..=degree).map(weight).collect::<Vec<_>>(), |k| (if k == 0.0 { 1.0 } else { 2.0 }, 1.0))
 }
 
+const LANES: usize = 32;
+
 /// `p̂/σ = r·Σ c_v·U_v / a^v` as a polynomial in `y = W̄/a`, where `a = rσ`.
 ///
 /// `U_v`, the mean over `v` distinct people of the product of their scaled signs, is unbiased for
@@ -78,18 +80,29 @@ impl Polynomial {
         2 * (self.even.len() as u32 - 1)
     }
 
+    /// Horner's rule, on as many values as stay in registers.
+    #[inline(always)]
+    fn horner(&self, scale: f64, weight: f64, sums: &[f64; LANES]) -> [f64; LANES] {
+        let (mut squares, mut values) = ([0.0; LANES], [0.0; LANES]);
+        map_into(&mut squares, sums, |s| (scale * s) * (scale * s));
+        for coefficient in self.even.iter().rev() {
+            for i in 0..LANES {
+                values[i] = values[i] * squares[i] + weight * coefficient;
+            }
+        }
+        values
+    }
+
     #[inline(always)]
     pub(super) fn apply(&self, unit: f64, weight: f64, sums: &[f64], out: &mut [f64]) {
         let scale = unit / self.radius;
-        // Horner's rule, on pieces that stay in the nearest cache.
-        for (out, sums) in out.chunks_mut(512).zip(sums.chunks(512)) {
-            out.fill(0.0);
-            for coefficient in self.even.iter().rev() {
-                for (value, s) in out.iter_mut().zip(sums) {
-                    *value = *value * ((scale * s) * (scale * s)) + weight * coefficient;
-                }
-            }
+        let ((groups, rest), (out_groups, out_rest)) = (sums.as_chunks::<LANES>(), out.as_chunks_mut::<LANES>());
+        for (out, sums) in out_groups.iter_mut().zip(groups) {
+            *out = self.horner(scale, weight, sums);
         }
+        let mut last = [0.0; LANES];
+        last[..rest.len()].copy_from_slice(rest);
+        out_rest.iter_mut().zip(self.horner(scale, weight, &last)).for_each(|(out, value)| *out = value);
     }
 }
 

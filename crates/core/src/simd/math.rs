@@ -62,16 +62,26 @@ const fn inverse_factorials<const N: usize>(first: usize, stride: usize) -> [f64
     values
 }
 
+/// The `e` and `r` with `x = 2^e·(1 + r)/(1 − r)` and `|r| < 0.18`.
+#[inline(always)]
+fn reduce_for_ln(x: f64) -> (f64, f64) {
+    let shifted = x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
+    let mantissa = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
+    (to_float(shifted >> 52) - 1023.0, (mantissa - 1.0) / (mantissa + 1.0))
+}
+
+#[inline(always)]
+fn ln_of_reduced(exponent: f64, ratio: f64) -> f64 {
+    const ATANH: [f64; 10] =
+        [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0, 2.0 / 17.0, 2.0 / 19.0];
+    exponent * LN_2 + ratio * series(ratio * ratio, ATANH)
+}
+
 /// The natural logarithm of a positive normal number.
 #[inline(always)]
 pub(crate) fn ln(x: f64) -> f64 {
-    const ATANH: [f64; 10] =
-        [2.0, 2.0 / 3.0, 2.0 / 5.0, 2.0 / 7.0, 2.0 / 9.0, 2.0 / 11.0, 2.0 / 13.0, 2.0 / 15.0, 2.0 / 17.0, 2.0 / 19.0];
-    let shifted = x.to_bits() + (1f64.to_bits() - FRAC_1_SQRT_2.to_bits());
-    let exponent = to_float(shifted >> 52) - 1023.0;
-    let mantissa = f64::from_bits((shifted & ((1 << 52) - 1)) + FRAC_1_SQRT_2.to_bits());
-    let ratio = (mantissa - 1.0) / (mantissa + 1.0);
-    exponent * LN_2 + ratio * series(ratio * ratio, ATANH)
+    let (exponent, ratio) = reduce_for_ln(x);
+    ln_of_reduced(exponent, ratio)
 }
 
 /// `ln(1 + x)` for `x > −1`, with full precision near 0.
@@ -100,17 +110,31 @@ pub(crate) fn tanh(x: f64) -> f64 {
     (1.0 - decay) / (1.0 + decay)
 }
 
-/// Two independent standard normals from two random words, by Box and Muller's method.
+/// Two independent standard normals from each two random words, by Box and Muller's method.
 ///
-/// The angle is drawn in one quadrant, and the two lowest bits give the signs.
+/// The angle is drawn in one quadrant, and bits 10 and 11 of its word give the signs. The ten
+/// lowest bits of both words are left unused. Each stage is a loop of its own, since short chains
+/// of dependent operations let the processor overlap more of them.
 #[inline(always)]
-pub(crate) fn normal_pair(radius_word: u64, angle_word: u64) -> (f64, f64) {
-    let radius = (-ln(uniform(radius_word))).sqrt();
-    let angle = (uniform(angle_word) - 0.5) * FRAC_PI_2;
-    let sine = angle * series(-angle * angle, const { inverse_factorials::<8>(1, 2) });
-    let cosine = series(-angle * angle, const { inverse_factorials::<8>(0, 2) });
-    let signed = |x: f64, bit: u64| f64::from_bits(x.to_bits() ^ (bit << 63));
-    (signed(radius * (cosine + sine), angle_word), signed(radius * (cosine - sine), angle_word >> 1))
+pub(crate) fn normal_pairs<const N: usize>([radius_words, angle_words]: &[[u64; N]; 2]) -> [[f64; N]; 2] {
+    let (mut exponents, mut radii, mut normals) = ([0.0; N], [0.0; N], [[0.0; N]; 2]);
+    for i in 0..N {
+        (exponents[i], radii[i]) = reduce_for_ln(uniform(radius_words[i]));
+    }
+    for i in 0..N {
+        radii[i] = -ln_of_reduced(exponents[i], radii[i]);
+    }
+    for i in 0..N {
+        let angle = (uniform(angle_words[i]) - 0.5) * FRAC_PI_2;
+        normals[0][i] = angle * series(-angle * angle, const { inverse_factorials::<8>(1, 2) });
+        normals[1][i] = series(-angle * angle, const { inverse_factorials::<8>(0, 2) });
+    }
+    for i in 0..N {
+        let (radius, sine, cosine) = (radii[i].sqrt(), normals[0][i], normals[1][i]);
+        let signed = |x: f64, bit: u32| f64::from_bits(x.to_bits() ^ (angle_words[i] >> bit << 63));
+        (normals[0][i], normals[1][i]) = (signed(radius * (cosine + sine), 10), signed(radius * (cosine - sine), 11));
+    }
+    normals
 }
 
 #[cfg(test)]
@@ -136,9 +160,9 @@ mod tests {
             let (a, b) = (step.wrapping_mul(0x9e37_79b9_7f4a_7c15), step.wrapping_mul(0xc2b2_ae3d_27d4_eb4f));
             let (radius, angle) = ((-2.0 * uniform(a).ln()).sqrt(), uniform(b) * FRAC_PI_2);
             let sign = |bit: u64| if bit & 1 == 1 { -1.0 } else { 1.0 };
-            let (x, y) = normal_pair(a, b);
-            assert!((x - sign(b) * radius * angle.sin()).abs() < 2e-14);
-            assert!((y - sign(b >> 1) * radius * angle.cos()).abs() < 2e-14);
+            let [[x], [y]] = normal_pairs(&[[a], [b]]);
+            assert!((x - sign(b >> 10) * radius * angle.sin()).abs() < 2e-14);
+            assert!((y - sign(b >> 11) * radius * angle.cos()).abs() < 2e-14);
         }
     }
 }

@@ -4,13 +4,13 @@
 //! false alarm with probability below 10⁻³.
 
 use super::super::stream::{Key, Stream};
-use super::draw;
+use super::{draw, draw_alike};
 use crate::numeric::binomial::binomial_cdf;
 use crate::numeric::normal::upper_tail;
 
 const DRAWS: usize = 1 << 21;
-/// For each side of each bin: under 200 cases, with under 50 bins each.
-const ALARM: f64 = 1e-3 / (2.0 * 200.0 * 50.0);
+/// For each side of each bin: under 300 cases, with under 50 bins each.
+const ALARM: f64 = 1e-3 / (2.0 * 300.0 * 50.0);
 
 /// Rising cut points out to 5.5 standard deviations, and the chance of at most each one.
 fn distribution(n: f64, p: f64) -> Vec<(f64, f64)> {
@@ -74,7 +74,10 @@ fn fits_from_one_trial_to_two_to_the_53() {
         let small = [1e-9, 1e-3, 0.7, 15.9, 27.9, 28.1, 300.0].map(|mean| mean / n);
         for p in small.into_iter().filter(|p| *p < 1.0).chain([0.5, 0.31, 0.98]) {
             seed += 1;
-            assert!(fits(&sample(&[(n, p)], seed), n, p), "n = {n}, p = {p}");
+            let mut draws = sample(&[(n, p)], seed);
+            assert!(fits(&draws, n, p), "n = {n}, p = {p}");
+            draw_alike(&mut Stream::new(Key::new(&[seed, 1])), n, p, &mut draws[1..]);
+            assert!(fits(&draws, n, p), "alike: n = {n}, p = {p}");
         }
     }
 }

@@ -1,0 +1,43 @@
+//! Results and reports that released versions wrote. Every later version must open them whole.
+//! Never rewrite a fixture: a new format adds a folder beside them.
+
+use std::path::Path;
+
+use crate::{Study, assert_close, copy_folder, number};
+
+fn fixture() -> Study {
+    let study = Study::new();
+    copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"), &study.path(""));
+    study
+}
+
+#[test]
+fn results_of_format_1_open_whole() {
+    let study = fixture();
+    assert_eq!(study.ok("table results --format csv").out, study.read("table.csv"));
+    assert!(study.ok("status results").out.contains("finished\nrows: 4 of 4 done\nreplicates: 120 of 120 done"));
+    assert_eq!(study.replicates("results").len(), 120);
+    for command in ["check", "figures", "report"] {
+        assert!(!study.ok(&format!("{command} results")).messages.contains("warning"));
+    }
+    // Stored work is reused for as long as the numerics are those that made it.
+    let before = study.summary("results");
+    std::fs::remove_file(study.path("results/summary.parquet")).unwrap();
+    let reused = study.ok("sweep small.toml --out results").messages.contains("0 fits made, 0 replicates drawn");
+    assert_eq!(reused && study.summary("results") == before, welfare_core::NUMERICS_VERSION == 1);
+}
+
+#[test]
+fn reports_of_format_1_open_whole() {
+    let study = fixture();
+    for channel in ["hadamard", "signs"] {
+        let then: serde_json::Value = serde_json::from_str(&study.read(&format!("{channel}.json"))).unwrap();
+        for ending in ["csv", "parquet"] {
+            let now = &study.ok(&format!("estimate {channel}.toml {channel}.{ending} --estimator plug-in --json")).json()[0];
+            assert_eq!(now["n"], then["n"]);
+            if ending == "csv" {
+                assert_close(number(now, "raw_estimate"), number(&then, "raw_estimate"), 1e-12);
+            }
+        }
+    }
+}
