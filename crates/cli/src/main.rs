@@ -13,6 +13,10 @@ use welfare_tables::Staged;
 use crate::arguments::Arguments;
 use crate::output::say;
 
+/// The system's allocator gives large buffers back at once, and faulting them in again doubles the time at small `d`.
+#[global_allocator]
+static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
+
 /// The exit status after a failed check, after bad input or a failed read or write, and after a signal.
 const FAILED: u8 = 1;
 const REFUSED: u8 = 2;

@@ -18,7 +18,7 @@ use crate::store::Store;
 const REPLICATE_BYTES: f64 = 8.0 + 48.3;
 const ROW_BYTES: f64 = 1200.0;
 /// Nanoseconds on a nominal core to publish one replicate.
-const PUBLISH_COST: f64 = 45.0;
+const PUBLISH_COST: f64 = 70.0;
 
 /// The size of a sweep. The time and the space come from a formula, and are rough.
 #[derive(Debug, Clone, Copy, PartialEq)]

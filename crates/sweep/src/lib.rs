@@ -12,8 +12,8 @@
 //! let folder = tempfile::tempdir().unwrap();
 //! Sweep::new(&experiment, folder.path(), None).run(&Silent)?;
 //!
-//! let findings = check(&[Results::open(folder.path())?]);
-//! assert!(findings.iter().all(|finding| finding.verdict == Verdict::Pass));
+//! let results = [Results::open(folder.path())?];
+//! assert!(check(&results).iter().all(|finding| finding.verdict == Verdict::Pass));
 //! # Ok::<(), welfare_sweep::Error>(())
 //! ```
 

@@ -90,9 +90,9 @@ pub(crate) fn fit_key(experiment: &Experiment, row: &Row) -> Key {
 /// Nanoseconds on a nominal core for one replicate with this many blocks of vector messages.
 pub(crate) fn replicate_cost(engine: Engine, design: &Design, pattern: &PatternEntry, blocks: u32) -> f64 {
     let (n, d) = (design.n() as f64, design.d() as f64);
-    let column = if matches!(pattern.pattern.layout, Layout::Ties) { 2.2 } else { 4.2 };
+    let column = if matches!(pattern.pattern.layout, Layout::Ties) { 4.0 } else { 9.0 };
     match engine {
-        Engine::Counts => 12.0 + f64::from(blocks) * d * column,
+        Engine::Counts => 8.0 + f64::from(blocks) * d * column,
         Engine::Participants => 200.0 + n * (12.0 + f64::from(blocks.min(1)) * d / 12.0),
     }
 }

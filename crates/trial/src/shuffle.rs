@@ -93,10 +93,15 @@ mod tests {
         let (folder, mut generator) = (std::env::temp_dir(), rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1));
         let mut counts = std::collections::HashMap::new();
         for _ in 0..rounds {
-            let (mut shuffle, mut order) = (Shuffle { capacity, ..Shuffle::new(&folder, 1) }, Vec::new());
+            let (mut shuffle, mut order) = (Shuffle { capacity, ..Shuffle::new(&folder, 1) }, Vec::<u8>::new());
             (0..3).for_each(|item| shuffle.add(&[item], &mut generator).unwrap());
-            shuffle.drain(&mut generator, &mut |item| Ok(order.extend(item))).unwrap();
-            assert_eq!(order.iter().map(|item| 1 << item).sum::<u8>(), 7);
+            shuffle
+                .drain(&mut generator, &mut |item| {
+                    order.extend(item);
+                    Ok(())
+                })
+                .unwrap();
+            assert_eq!(order.iter().map(|item| 1u8 << item).sum::<u8>(), 7);
             fault(&mut order);
             *counts.entry(order).or_insert(0.0) += 1.0;
         }

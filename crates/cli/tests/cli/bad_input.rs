@@ -2,7 +2,8 @@
 
 use crate::Study;
 
-const GOOD: &str = "seed = 1\nreplicates = 5\nestimators = ['plug-in']\npatterns = ['ties']\n[grid]\nd = 4\nepsilon = 1\nn = 100\n";
+const GOOD: &str =
+    "seed = 1\nreplicates = 5\nestimators = ['plug-in']\npatterns = ['ties']\n[grid]\nd = 4\nepsilon = 1\nn = 100\n";
 
 #[test]
 fn a_bad_experiment_file() {
@@ -31,7 +32,11 @@ fn a_bad_experiment_file() {
         ("n = 100", "n = 9007199254740993", &["line 8", "2^53"]),
         ("n = 100", "t = { d-power = 900 }", &["line 8", "2^53"]),
         ("n = 100", "n = { from = 2, to = 9, count = 1e12 }", &["line 8", "1000000"]),
-        ("d = 4\nepsilon = 1", "d = { from = 2, to = 1e9, count = 9999 }\nepsilon = { from = 0.1, to = 1, count = 999 }", &["line 5", "10^6"]),
+        (
+            "d = 4\nepsilon = 1",
+            "d = { from = 2, to = 1e9, count = 9999 }\nepsilon = { from = 0.1, to = 1, count = 999 }",
+            &["line 5", "10^6"],
+        ),
         ("replicates = 5", "replicates = 2e10", &["line 2", "10^10"]),
         ("replicates = 5", "replicates = { precision = 0.1, min = 9, max = 3 }", &["line 2", "min = 9"]),
         ("'plug-in'", "'plugin'", &["line 3", "plug-in"]),
@@ -39,7 +44,11 @@ fn a_bad_experiment_file() {
         ("'plug-in'", "'mean'", &["line 3", "ate"]),
         ("'plug-in'", "{ name = 'plug-in', degree = 4 }", &["line 3", "no `degree`"]),
         ("'plug-in'", "{ name = 'polynomial', degree = 34 }", &["line 3", "34", "32"]),
-        ("'plug-in'", "{ name = 'polynomial', degree = 20, baseline-share = 0.9 }", &["line 3", "degree = 20", "10 of"]),
+        (
+            "'plug-in'",
+            "{ name = 'polynomial', degree = 20, baseline-share = 0.9 }",
+            &["line 3", "degree = 20", "10 of"],
+        ),
         ("'plug-in'", "{ name = 'table', path = 'none.csv' }", &["line 3", "none.csv"]),
         ("'plug-in'", "{ name = 'plug-in', expect-fail = 'agreement' }", &["line 3", "coverage, rate"]),
         ("'ties'", "'tie'", &["line 4", "`ties`"]),

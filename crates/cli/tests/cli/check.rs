@@ -9,18 +9,29 @@ fn coverage_at_ties_is_as_the_manual_says() {
     let study = Study::new();
     study.ok("init ties");
     study.ok("sweep ties.toml");
-    let findings: Vec<_> = study.ok("check results/ties --json").json().into_iter().filter(|finding| finding["check"] == "coverage").collect();
+    let findings: Vec<_> = study
+        .ok("check results/ties --json")
+        .json()
+        .into_iter()
+        .filter(|finding| finding["check"] == "coverage")
+        .collect();
     for finding in &findings {
         let (d, verdict) = (number(finding, "d"), finding["verdict"].as_str().unwrap());
         match finding["interval"].as_str().unwrap() {
             "wald" => assert_eq!(verdict, "fail"),
             "paper" => assert_eq!(verdict, "vacuous"),
-            _ if d >= 256.0 && number(finding, "n") >= 16.0 * d * d * (1.0 + d.ln()) => assert!(verdict == "pass" && number(finding, "length") < 0.25),
+            _ if d >= 256.0 && number(finding, "n") >= 16.0 * d * d * (1.0 + d.ln()) => {
+                assert!(verdict == "pass" && number(finding, "length") < 0.25)
+            }
             _ if finding["regime"] == "saturated" => assert!(["coarse", "vacuous"].contains(&verdict)),
             _ => assert!(number(finding, "coverage") >= 0.9),
         }
     }
-    assert!(["saturated", "intermediate", "dense"].iter().all(|regime| findings.iter().any(|finding| finding["regime"] == *regime)));
+    assert!(
+        ["saturated", "intermediate", "dense"]
+            .iter()
+            .all(|regime| findings.iter().any(|finding| finding["regime"] == *regime))
+    );
     assert_eq!(study.run("check results/ties --strict").status, 1);
 
     let text = study.read("ties.toml");
@@ -47,7 +58,11 @@ fn the_tuned_estimators_attain_the_rate_and_the_plug_in_does_not() {
                 grid = { d = [256, 1024, 4096], epsilon = 1, t = { scale = 16, d-power = 2, log-power = 1 } }\ncheck = { rate-band = [0.01, 4] }";
     study.sweep(text, "r");
     for finding in study.run("check r --json").json().iter().filter(|finding| finding["check"] == "rate") {
-        assert_eq!(finding["verdict"] == "pass", finding["estimator"] == "minimax" || finding["estimator"] == "calibrated", "{finding}");
+        assert_eq!(
+            finding["verdict"] == "pass",
+            finding["estimator"] == "minimax" || finding["estimator"] == "calibrated",
+            "{finding}"
+        );
     }
     // The predicted ratios are 46, 137 and 22, each over six standard errors above its mark.
     let risks: Vec<_> = study.summary("r")[8..].iter().map(|row| row.mse.value.unwrap()).collect();
@@ -55,7 +70,13 @@ fn the_tuned_estimators_attain_the_rate_and_the_plug_in_does_not() {
 
     // The band can be changed in the folder, and nothing else can.
     study.write("r/experiment.toml", text.replace("[0.01, 4]", "[0.01, 0.02]"));
-    assert!(study.run("check r --json").json().iter().any(|finding| finding["estimator"] == "minimax" && finding["verdict"] == "fail"));
+    assert!(
+        study
+            .run("check r --json")
+            .json()
+            .iter()
+            .any(|finding| finding["estimator"] == "minimax" && finding["verdict"] == "fail")
+    );
     study.write("r/experiment.toml", text.replace("1500", "1600"));
     assert!(study.run("check r").messages.contains("unfinished"));
 }
@@ -74,9 +95,16 @@ fn planted_faults_fail_and_sound_results_do_not() {
     let results = Results::open(&study.path("r")).unwrap();
     assert_eq!(failures(&results, Check::Agreement, |_| {}) + failures(&results, Check::Coverage, |_| {}), 0);
     for factor in [0.9, 1.1] {
-        assert_eq!(failures(&results, Check::Agreement, |row| row.raw_mse.value = row.raw_mse.value.map(|mse| factor * mse)), 4);
+        assert_eq!(
+            failures(&results, Check::Agreement, |row| row.raw_mse.value = row.raw_mse.value.map(|mse| factor * mse)),
+            4
+        );
     }
-    assert_eq!(failures(&results, Check::Agreement, |row| row.raw_bias.value = Some(row.predicted_bias + 0.05 * row.predicted_mse.sqrt())), 4);
+    assert_eq!(
+        failures(&results, Check::Agreement, |row| row.raw_bias.value =
+            Some(row.predicted_bias + 0.05 * row.predicted_mse.sqrt())),
+        4
+    );
     assert_eq!(failures(&results, Check::Coverage, |row| row.coverage.value = Some(0.89)), 4);
     assert_eq!(failures(&results, Check::Coverage, |row| row.coverage.value = Some(0.897)), 0);
 }
@@ -90,7 +118,11 @@ fn rare_events_and_tiny_trials_raise_no_false_alarm() {
                 estimators = { name = 'hybrid', degree = 8, radius = 4.5, threshold = 1, baseline-share = 0.1, pilot-share = 0.3 }\n\
                 [[grid]]\nd = [2, 5]\nepsilon = [0.2, 8]\nn = [2, 3, 11, 300]\nestimators = ['minimax', 'plug-in', 'polynomial', 'cross-fit', 'softmax', 'no-data']";
     for engine in ["counts", "participants"] {
-        let text = if engine == "counts" { text.into() } else { text.replace("400_000", "2000").replace("count = 20", "count = 2") };
+        let text = if engine == "counts" {
+            text.into()
+        } else {
+            text.replace("400_000", "2000").replace("count = 20", "count = 2")
+        };
         study.sweep(&format!("engine = '{engine}'\n{text}"), engine);
         assert_eq!(failures(&Results::open(&study.path(engine)).unwrap(), Check::Agreement, |_| {}), 0, "{engine}");
     }

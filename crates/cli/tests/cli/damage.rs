@@ -35,7 +35,9 @@ fn a_missing_truncated_corrupted_or_duplicated_piece_is_named_and_made_good() {
         for (number, harm) in harms.iter().enumerate().take(if piece == "summary" { 4 } else { 5 }) {
             let folder = format!("r{kind}{number}");
             copy_folder(&study.path("clean"), &study.path(&folder));
-            let harmed = harm(files_in(&study.path(&folder)).iter().find(|path| path.to_str().unwrap().contains(piece)).unwrap());
+            let harmed = harm(
+                files_in(&study.path(&folder)).iter().find(|path| path.to_str().unwrap().contains(piece)).unwrap(),
+            );
             let messages = study.ok(&format!("sweep a.toml --out {folder}")).messages;
             assert!(messages.contains(harmed.file_name().unwrap().to_str().unwrap()), "{folder}: {messages}");
             study.assert_same_results(&folder, "clean");
@@ -54,7 +56,11 @@ fn a_damaged_summary_is_an_error_or_a_warning_and_never_a_panic() {
         bytes[place] ^= 0x5a;
         study.write("r/summary.parquet", bytes);
         let outcome = study.run("table r");
-        assert!(outcome.status == 2 || outcome.status == 0 && outcome.messages.contains("not as a sweep wrote it"), "{place}: {}", outcome.messages);
+        assert!(
+            outcome.status == 2 || outcome.status == 0 && outcome.messages.contains("not as a sweep wrote it"),
+            "{place}: {}",
+            outcome.messages
+        );
     }
 }
 
@@ -66,7 +72,8 @@ fn a_full_disk_is_an_error_and_a_later_run_completes() {
     for (blocks, place) in [(100, "journal"), (1500, "replicates")] {
         let script = format!("trap '' XFSZ; ulimit -f {blocks}; exec \"$0\" sweep a.toml --out r");
         let mut shell = Command::new("sh");
-        Outcome::of(shell.current_dir(study.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_welfare")])).assert_refused(&[place, "too large"]);
+        Outcome::of(shell.current_dir(study.path("")).args(["-c", &script, env!("CARGO_BIN_EXE_welfare")]))
+            .assert_refused(&[place, "too large"]);
         assert_eq!(study.run("check r").status, 1);
     }
     study.ok("sweep a.toml --out r");
@@ -86,7 +93,14 @@ fn a_folder_that_is_not_this_experiments_is_refused_untouched() {
     study.write("newer/store/format.json", r#"{"format": 2}"#);
     study.write("notes/thesis.tex", "x");
     study.write("shop/store/prices.csv", "x");
-    let causes = [("other", "another experiment"), ("shipped", "another experiment"), ("newer", "format 2"), ("mixed", "mine.parquet"), ("notes", "thesis.tex"), ("shop", "prices.csv")];
+    let causes = [
+        ("other", "another experiment"),
+        ("shipped", "another experiment"),
+        ("newer", "format 2"),
+        ("mixed", "mine.parquet"),
+        ("notes", "thesis.tex"),
+        ("shop", "prices.csv"),
+    ];
     for (folder, cause) in causes {
         let before = study.snapshot(folder);
         study.run(&format!("sweep a.toml --out {folder}")).assert_refused(&[cause]);

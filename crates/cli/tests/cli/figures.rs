@@ -22,21 +22,40 @@ fn shipped() -> Vec<Results> {
 #[test]
 fn odd_experiments_give_what_they_support_and_name_what_they_do_not() {
     let study = Study::new();
-    let ten: Vec<_> = (1..=10).map(|k| format!("{{ name = 'plug-in', label = 'rule {k}', baseline-share = 0.0{k} }}")).collect();
+    let ten: Vec<_> =
+        (1..=10).map(|k| format!("{{ name = 'plug-in', label = 'rule {k}', baseline-share = 0.0{k} }}")).collect();
     let cases = [
         ("grid = { d = 4, epsilon = 1, n = 500 }".into(), "risk-vs-rate.svg", "log-gain"),
-        ("replicates = 1\ngrid = [{ d = 4, epsilon = 1, n = [9, 500, 1e5] }, { d = 90, epsilon = 0.3, n = 1e9 }]".into(), "log-gain.svg", "elbow"),
+        (
+            "replicates = 1\ngrid = [{ d = 4, epsilon = 1, n = [9, 500, 1e5] }, { d = 90, epsilon = 0.3, n = 1e9 }]"
+                .into(),
+            "log-gain.svg",
+            "elbow",
+        ),
         ("replicates = 0\ngrid = { d = 2, epsilon = 1, n = [50, 500, 1e5] }".into(), "two-strata.svg", "coverage"),
         ("grid = { d = 4, epsilon = 3, n = [500, 1e4] }".into(), "precision.svg", "risk-vs-rate"),
-        ("estimators = 'no-data'\npatterns = 'ties'\ngrid = { d = 4, epsilon = 1, n = [5, 50, 500] }".into(), "risk-vs-resource.svg", "kink"),
-        (format!("estimators = [{}]\ngrid = {{ d = 4, epsilon = 1, n = 1e5 }}", ten.join(", ")), "kink.svg", "collapse"),
+        (
+            "estimators = 'no-data'\npatterns = 'ties'\ngrid = { d = 4, epsilon = 1, n = [5, 50, 500] }".into(),
+            "risk-vs-resource.svg",
+            "kink",
+        ),
+        (
+            format!("estimators = [{}]\ngrid = {{ d = 4, epsilon = 1, n = 1e5 }}", ten.join(", ")),
+            "kink.svg",
+            "collapse",
+        ),
     ];
     for (text, drawn, skipped) in &cases {
         study.sweep(text, "r");
-        assert!(study.ok("figures r --format svg,pdf,png").messages.contains(&format!("skipped {skipped}: it needs")), "{text}");
+        assert!(
+            study.ok("figures r --format svg,pdf,png").messages.contains(&format!("skipped {skipped}: it needs")),
+            "{text}"
+        );
         let files = names(&study, "r/figures");
         assert!(files.contains(&drawn.to_string()) && !files.contains(&format!("{skipped}.png")), "{text}: {files:?}");
-        for svg in files.iter().filter(|name| name.ends_with("svg")).map(|name| study.read(&format!("r/figures/{name}"))) {
+        for svg in
+            files.iter().filter(|name| name.ends_with("svg")).map(|name| study.read(&format!("r/figures/{name}")))
+        {
             assert!(!svg.contains("NaN") && !svg.contains("2147483"), "{text}");
         }
         assert_eq!(study.read(&format!("r/figures/{drawn}")).contains("exactly 0"), text.contains("no-data"));
@@ -55,7 +74,11 @@ fn rows_that_cannot_be_compared_are_kept_apart() {
     study.ok("figures one --out alone");
     study.ok("figures any level one one --out pooled --threads 3");
     assert_eq!(study.read("pooled/precision.svg"), study.read("alone/precision.svg"));
-    assert!(["precision--level-0.8.svg", "precision--bounds-any.svg"].iter().all(|name| names(&study, "pooled").contains(&name.to_string())));
+    assert!(
+        ["precision--level-0.8.svg", "precision--bounds-any.svg"]
+            .iter()
+            .all(|name| names(&study, "pooled").contains(&name.to_string()))
+    );
     study.ok("figures one two --out namesakes");
     assert!(study.read("namesakes/risk-vs-rate.svg").contains("hybrid (two)"));
 }
@@ -83,7 +106,9 @@ fn ratios_have_the_delta_methods_standard_errors() {
     study.sweep("estimators = ['minimax', 'paper']\npatterns = 'ties'\ngrid = { d = 30, epsilon = 1, n = 1e6 }", "r");
     study.write("t.csv", study.ok("table r --format csv --versus paper").out);
     let table = read_table(&study.path("t.csv"), &["mse_ratio", "mse_ratio_mcse"]);
-    let [ours, theirs] = [0, 1].map(|row| study.summary("r")[row].mse).map(|mse| (mse.value.unwrap(), mse.mcse.unwrap() / mse.value.unwrap()));
+    let [ours, theirs] = [0, 1]
+        .map(|row| study.summary("r")[row].mse)
+        .map(|mse| (mse.value.unwrap(), mse.mcse.unwrap() / mse.value.unwrap()));
     assert_close(table[0][0].parse().unwrap(), ours.0 / theirs.0, 0.02);
     assert_close(table[0][1].parse().unwrap(), ours.0 / theirs.0 * ours.1.hypot(theirs.1), 0.17);
     assert_eq!(table[1], ["1.000", "0.000"]);
@@ -92,7 +117,12 @@ fn ratios_have_the_delta_methods_standard_errors() {
 /// The class of the verdict of each claim, in order, for the paper's own model or else the first.
 fn verdicts(results: Vec<Results>) -> Vec<(String, String)> {
     let page = report(&Pool::new(results)).unwrap();
-    let lines = page.lines().filter_map(|line| Some((line.strip_prefix("<tr><td>")?.split(" <em>").next()?.split('<').next()?, line.split_once("class=\"verdict ")?.1.split('"').next()?)));
+    let lines = page.lines().filter_map(|line| {
+        Some((
+            line.strip_prefix("<tr><td>")?.split(" <em>").next()?.split('<').next()?,
+            line.split_once("class=\"verdict ")?.1.split('"').next()?,
+        ))
+    });
     let mut verdicts: Vec<_> = lines.map(|(claim, verdict)| (claim.to_string(), verdict.to_string())).collect();
     verdicts.dedup_by(|a, b| a.0 == b.0);
     verdicts
@@ -100,14 +130,18 @@ fn verdicts(results: Vec<Results>) -> Vec<(String, String)> {
 
 fn scale(row: &mut SummaryRow, factor: f64) {
     for measured in [&mut row.mse, &mut row.raw_mse] {
-        (measured.value, measured.mcse) = (measured.value.map(|value| factor * value), measured.mcse.map(|mcse| factor * mcse));
+        (measured.value, measured.mcse) =
+            (measured.value.map(|value| factor * value), measured.mcse.map(|mcse| factor * mcse));
     }
 }
 
 #[test]
 fn every_claim_stands_on_the_shipped_results_and_fails_on_a_planted_fault() {
     let sound = verdicts(shipped());
-    assert!(sound.len() == 19 && sound.iter().all(|(_, verdict)| ["held", "trivial", "limit"].contains(&verdict.as_str())), "{sound:?}");
+    assert!(
+        sound.len() == 19 && sound.iter().all(|(_, verdict)| ["held", "trivial", "limit"].contains(&verdict.as_str())),
+        "{sound:?}"
+    );
     assert_eq!(sound.iter().filter(|(_, verdict)| verdict == "limit").count(), 2);
     let plants: [fn(&mut SummaryRow); 4] = [
         |row| scale(row, if row.family == "minimax" { 1e3 * row.t * row.epsilon } else { 1.0 }),
@@ -121,5 +155,9 @@ fn every_claim_stands_on_the_shipped_results_and_fails_on_a_planted_fault() {
         results.iter_mut().flat_map(|results| &mut results.rows).for_each(plant);
         failed.iter_mut().zip(verdicts(results)).for_each(|(failed, (_, verdict))| *failed |= verdict == "failed");
     }
-    assert!(failed.iter().all(|failed| *failed), "{:?}", sound.iter().zip(failed).filter(|pair| !pair.1).collect::<Vec<_>>());
+    assert!(
+        failed.iter().all(|failed| *failed),
+        "{:?}",
+        sound.iter().zip(failed).filter(|pair| !pair.1).collect::<Vec<_>>()
+    );
 }

@@ -31,13 +31,13 @@ fn results_of_format_1_open_whole() {
 fn reports_of_format_1_open_whole() {
     let study = fixture();
     for channel in ["hadamard", "signs"] {
-        let then: serde_json::Value = serde_json::from_str(&study.read(&format!("{channel}.json"))).unwrap();
         for ending in ["csv", "parquet"] {
-            let now = &study.ok(&format!("estimate {channel}.toml {channel}.{ending} --estimator plug-in --json")).json()[0];
+            let then: serde_json::Value =
+                serde_json::from_str(&study.read(&format!("{channel}.{ending}.json"))).unwrap();
+            let now =
+                &study.ok(&format!("estimate {channel}.toml {channel}.{ending} --estimator plug-in --json")).json()[0];
             assert_eq!(now["n"], then["n"]);
-            if ending == "csv" {
-                assert_close(number(now, "raw_estimate"), number(&then, "raw_estimate"), 1e-12);
-            }
+            assert_close(number(now, "raw_estimate"), number(&then, "raw_estimate"), 1e-12);
         }
     }
 }

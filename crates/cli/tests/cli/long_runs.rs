@@ -14,7 +14,13 @@ const LONG: &str = "estimators = 'plug-in'\npatterns = { kind = 'constant', sigm
 
 #[test]
 fn threads_instruction_sets_and_shards_give_identical_files() {
-    let (study, text) = (Study::new(), format!("{}\n[[grid]]\nd = 1_200_000\nepsilon = 1\nn = 1e14\nreplicates = 9", SMALL.replace("[grid]", "[[grid]]")));
+    let (study, text) = (
+        Study::new(),
+        format!(
+            "{}\n[[grid]]\nd = 1_200_000\nepsilon = 1\nn = 1e14\nreplicates = 9",
+            SMALL.replace("[grid]", "[[grid]]")
+        ),
+    );
     study.write("a.toml", text.replace("replicates = 100", "replicates = { precision = 0.01, min = 300, max = 5000 }"));
     study.ok("sweep a.toml --out one --threads 1 --instruction-set portable");
     study.ok("sweep a.toml --out five --threads 5 --instruction-set avx2");
@@ -33,7 +39,10 @@ fn threads_instruction_sets_and_shards_give_identical_files() {
     }
     for folder in ["five", "shared", "merged"] {
         study.assert_same_results(folder, "one");
-        assert!(study.snapshot(folder)[std::path::Path::new("summary.parquet")] == study.snapshot("one")[std::path::Path::new("summary.parquet")]);
+        assert!(
+            study.snapshot(folder)[std::path::Path::new("summary.parquet")]
+                == study.snapshot("one")[std::path::Path::new("summary.parquet")]
+        );
     }
 }
 
@@ -41,9 +50,11 @@ fn threads_instruction_sets_and_shards_give_identical_files() {
 fn fifty_kills_change_nothing() {
     let (study, start) = (Study::new(), Instant::now());
     study.sweep(LONG, "clean");
-    let (whole, mut generator, mut unfinished) = (start.elapsed(), rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1), 0);
+    let (whole, mut generator, mut unfinished) =
+        (start.elapsed(), rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1), 0);
     for _ in 0..50 {
-        let mut child = study.command("sweep a.toml --out killed").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
+        let mut child =
+            study.command("sweep a.toml --out killed").stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
         std::thread::sleep(whole.mul_f64(0.08 * generator.random::<f64>()));
         child.kill().unwrap();
         child.wait().unwrap();
@@ -65,9 +76,13 @@ fn fifty_kills_change_nothing() {
 fn a_signal_keeps_the_work_and_says_how_to_go_on() {
     for signal in ["-INT", "-TERM"] {
         let study = Study::new();
-        study.write("a.toml", "replicates = 1e8\nestimators = 'plug-in'\npatterns = 'ties'\ngrid = { d = 9999, epsilon = 1, n = 1e9 }");
+        study.write(
+            "a.toml",
+            "replicates = 1e8\nestimators = 'plug-in'\npatterns = 'ties'\ngrid = { d = 9999, epsilon = 1, n = 1e9 }",
+        );
         let child = study.command("sweep a.toml --out r").stderr(Stdio::piped()).spawn().unwrap();
-        while !files_in(&study.path("r/store")).iter().any(|path| path.metadata().is_ok_and(|file| file.len() > 20_000)) {
+        while !files_in(&study.path("r/store")).iter().any(|path| path.metadata().is_ok_and(|file| file.len() > 20_000))
+        {
             std::thread::sleep(Duration::from_millis(5));
         }
         assert!(Command::new("sh").arg("-c").arg(format!("kill {signal} {}", child.id())).status().unwrap().success());
@@ -82,7 +97,11 @@ fn a_signal_keeps_the_work_and_says_how_to_go_on() {
 fn more_or_fewer_replicates_equal_a_fresh_run() {
     let study = Study::new();
     study.sweep(SMALL, "r");
-    for (count, work) in [(250, "0 fits made, 3,600 replicates drawn and 2,400 reused"), (40, " 0 replicates drawn"), (250, " 0 replicates drawn")] {
+    for (count, work) in [
+        (250, "0 fits made, 3,600 replicates drawn and 2,400 reused"),
+        (40, " 0 replicates drawn"),
+        (250, " 0 replicates drawn"),
+    ] {
         let text = SMALL.replace("replicates = 100", &format!("replicates = {count}"));
         assert!(study.sweep(&text, "r").messages.contains(work));
         study.sweep(&text, &format!("fresh{count}"));
@@ -134,7 +153,16 @@ fn whatever_changes_the_numbers_is_new_work() {
 fn sweeps_that_start_together_do_not_corrupt_the_folder() {
     let study = Study::new();
     study.sweep(SMALL, "clean");
-    let start = |options: &str| study.command(&format!("sweep a.toml --out r {options}")).stdout(Stdio::null()).stderr(Stdio::null()).spawn().unwrap();
-    assert!(["", "--shard 0/2", "", "--shard 1/2"].map(start).into_iter().all(|mut child| child.wait().unwrap().success()));
+    let start = |options: &str| {
+        study
+            .command(&format!("sweep a.toml --out r {options}"))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()
+            .unwrap()
+    };
+    assert!(
+        ["", "--shard 0/2", "", "--shard 1/2"].map(start).into_iter().all(|mut child| child.wait().unwrap().success())
+    );
     study.assert_same_results("r", "clean");
 }

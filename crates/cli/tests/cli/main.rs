@@ -23,8 +23,25 @@ use welfare_sweep::{Results, SummaryRow};
 use welfare_tables::Rows;
 
 const REPLICATE_COLUMNS: [&str; 19] = [
-    "cell", "estimator", "replicate", "n", "d", "epsilon", "t", "rho", "regime", "pattern", "interval", "truth", "estimate",
-    "raw_estimate", "squared_error", "ci_lower", "ci_upper", "covered", "length",
+    "cell",
+    "estimator",
+    "replicate",
+    "n",
+    "d",
+    "epsilon",
+    "t",
+    "rho",
+    "regime",
+    "pattern",
+    "interval",
+    "truth",
+    "estimate",
+    "raw_estimate",
+    "squared_error",
+    "ci_lower",
+    "ci_upper",
+    "covered",
+    "length",
 ];
 
 /// A small experiment with every kind of block.
@@ -138,13 +155,19 @@ impl Study {
     }
 
     fn replicates(&self, folder: &str) -> Vec<Vec<String>> {
-        files_in(&self.path(folder).join("replicates")).iter().flat_map(|part| read_table(part, &REPLICATE_COLUMNS)).collect()
+        files_in(&self.path(folder).join("replicates"))
+            .iter()
+            .flat_map(|part| read_table(part, &REPLICATE_COLUMNS))
+            .collect()
     }
 
     /// Every file under a folder, with its content.
     fn snapshot(&self, folder: &str) -> BTreeMap<PathBuf, Vec<u8>> {
         let root = self.path(folder);
-        files_in(&root).into_iter().map(|path| (path.strip_prefix(&root).unwrap().into(), fs::read(&path).unwrap())).collect()
+        files_in(&root)
+            .into_iter()
+            .map(|path| (path.strip_prefix(&root).unwrap().into(), fs::read(&path).unwrap()))
+            .collect()
     }
 
     #[track_caller]

@@ -42,6 +42,7 @@ fn trial_files() {
         (clean.replace(',', "|").into(), "no header"),
         (clean.replace("A,20,", "A,\"1,020\",").into(), "thousands"),
         (clean.replace("74.5", "\"74,5\"").into(), "decimal mark"),
+        (clean.replace(',', ";").replace("A;20;", "A;1.020;").into(), "thousands"),
         (clean.replace("74.5", "74,5").into(), "5 fields"),
         (HEADER.into(), "no participants"),
     ];
@@ -55,9 +56,19 @@ fn trial_files() {
 fn pattern_and_rule_files() {
     let study = Study::new();
     let pattern = "--pattern {kind='file',path='f.csv'}";
-    let files = [("theta\n0.25\n-0.125\n0\n", pattern), ("weight,control,treated\n3,0.25,1\n1,0.5,0.125\n", pattern), ("x,g\n0,-0.5\n1.5,1\n", "--d 9 --estimator {name='table',path='f.csv'}")];
+    let files = [
+        ("theta\n0.25\n-0.125\n0\n", pattern),
+        ("weight,control,treated\n3,0.25,1\n1,0.5,0.125\n", pattern),
+        ("x,g\n0,-0.5\n1.5,1\n", "--d 9 --estimator {name='table',path='f.csv'}"),
+    ];
     for (clean, options) in files {
-        let risk = |text: &str| (study.write("f.csv", text), study.ok(&format!("risk --n 5000 --epsilon 1 --bounds any {options} --json")).out).1;
+        let risk = |text: &str| {
+            (
+                study.write("f.csv", text),
+                study.ok(&format!("risk --n 5000 --epsilon 1 --bounds any {options} --json")).out,
+            )
+                .1
+        };
         variants(clean).iter().for_each(|text| assert_eq!(risk(text), risk(clean), "{text:?}"));
     }
 }

@@ -16,7 +16,8 @@ stratum = [{ column = "state", levels = ["A", "B b"] }, { column = "age", cuts =
 "#;
 
 /// Each stratum has equal arms. The means are (1/2, 1), (1, 0), (0, 0) and none: a welfare of 3/4.
-pub(crate) const ROWS: &str = "A,20,none,1\nA,74.25,none,3\nA,30,drug,4\nA,40,drug,3\nA,74.5,none,4\nA,90,drug,2\nB b,50,none,2\nB b,60,drug,1\n";
+pub(crate) const ROWS: &str =
+    "A,20,none,1\nA,74.25,none,3\nA,30,drug,4\nA,40,drug,3\nA,74.5,none,4\nA,90,drug,2\nB b,50,none,2\nB b,60,drug,1\n";
 pub(crate) const HEADER: &str = "state,age,arm,result\n";
 
 fn trial(protocol: &str, copies: usize) -> Study {
@@ -34,21 +35,34 @@ fn the_table_is_right_and_can_be_simulated() {
     study.write("table.csv", outcome.out);
     let expected = [["0.5", "0.5", "1"], ["0.25", "1", "0"], ["0.25", "0", "0"], ["0", "0.5", "0.5"]];
     assert_eq!(read_table(&study.path("table.csv"), &["weight", "control", "treated"]), expected);
-    study.sweep("bounds = 'any'\npatterns = { kind = 'file', path = 'table.csv' }\ngrid = { epsilon = 4, n = 40_000 }", "r");
+    study.sweep(
+        "bounds = 'any'\npatterns = { kind = 'file', path = 'table.csv' }\ngrid = { epsilon = 4, n = 40_000 }",
+        "r",
+    );
     let row = &study.summary("r")[0];
     assert_close(row.truth, 0.75, 1e-15);
     // The simulated trial is the one that the protocol runs.
-    assert_eq!(number(&study.ok("protocol p.toml --json").json()[0], "baseline_chance"), row.baseline_block as f64 / 40_000.0);
+    assert_eq!(
+        number(&study.ok("protocol p.toml --json").json()[0], "baseline_chance"),
+        row.baseline_block as f64 / 40_000.0
+    );
 }
 
 #[test]
 fn both_channels_and_both_formats_give_the_welfare() {
-    for (channel, reports) in [("hadamard", "r.csv"), ("signs", "r.csv"), ("hadamard", "r.parquet"), ("signs", "r.parquet")] {
+    for (channel, reports) in
+        [("hadamard", "r.csv"), ("signs", "r.csv"), ("hadamard", "r.parquet"), ("signs", "r.parquet")]
+    {
         let study = trial(&format!("channel = '{channel}'\n{PROTOCOL}"), 40_000);
         study.ok(&format!("privatize p.toml t.csv --out {reports}"));
         let result = &study.ok(&format!("estimate p.toml {reports} --json")).json()[0];
         let reach = 7.0 * number(result, "worst_mse").sqrt();
-        assert!(reach < 0.03 && result["n"] == 320_000 && result["interval"] == "certified" && result["needed_for_gain"].is_null());
+        assert!(
+            reach < 0.03
+                && result["n"] == 320_000
+                && result["interval"] == "certified"
+                && result["needed_for_gain"].is_null()
+        );
         for (key, truth) in [("estimate", 0.75), ("baseline", 0.5), ("gain", 0.25)] {
             assert!((number(result, key) - truth).abs() < reach, "{result}");
         }
@@ -61,9 +75,13 @@ fn a_report_tells_nothing_of_its_row_by_its_place_or_its_block() {
     study.write("t.csv", format!("{HEADER}{}{}", "A,1,drug,1\n".repeat(150_000), "A,1,drug,4\n".repeat(150_000)));
     study.ok("privatize p.toml t.csv --out r.csv");
     study.ok("privatize p.toml t.csv --out again.csv");
-    assert!(study.read("r.csv").starts_with("block,message,protocol\n") && study.read("r.csv") != study.read("again.csv"));
+    assert!(
+        study.read("r.csv").starts_with("block,message,protocol\n") && study.read("r.csv") != study.read("again.csv")
+    );
     let chance = number(&study.ok("protocol p.toml --json").json()[0], "baseline_chance");
-    let is_near = |count: usize, total: usize, chance: f64| (count as f64 - total as f64 * chance).abs() < 6.0 * (total as f64 * chance * (1.0 - chance)).sqrt();
+    let is_near = |count: usize, total: usize, chance: f64| {
+        (count as f64 - total as f64 * chance).abs() < 6.0 * (total as f64 * chance * (1.0 - chance)).sqrt()
+    };
     // At this budget a baseline message is the outcome, so reports in the file's order would fail.
     for half in read_table(&study.path("r.csv"), &["block", "message"]).chunks(150_000) {
         let baseline: Vec<_> = half.iter().filter(|report| report[0] == "baseline").collect();
@@ -90,7 +108,10 @@ fn a_budget_is_never_spent_or_counted_twice() {
         study.write("q.toml", PROTOCOL.replace(old, new));
         study.run("estimate q.toml r.csv").assert_refused(&["another protocol"]);
     }
-    study.write("q.toml", format!("# The same, retyped.\n{}", PROTOCOL.replace("[3, 4]", "[4.0, 3]").replace("= 4\n", "= 4.0\n")));
+    study.write(
+        "q.toml",
+        format!("# The same, retyped.\n{}", PROTOCOL.replace("[3, 4]", "[4.0, 3]").replace("= 4\n", "= 4.0\n")),
+    );
     study.ok("estimate q.toml r.csv");
 }
 
@@ -99,9 +120,15 @@ fn a_small_trial_is_told_what_it_would_need() {
     let study = trial(PROTOCOL, 2);
     study.ok("privatize p.toml t.csv --out r.csv");
     let text = study.ok("estimate p.toml r.csv").out;
-    assert!(text.contains("Guarantee") && text.contains("includes 0") && (text.contains("vacuous") || text.contains("coarse")), "{text}");
+    assert!(
+        text.contains("Guarantee")
+            && text.contains("includes 0")
+            && (text.contains("vacuous") || text.contains("coarse")),
+        "{text}"
+    );
     let needed = study.ok("estimate p.toml r.csv --json").json()[0]["needed_for_welfare"].clone();
-    let planned = &study.ok(&format!("risk --n {} --d 4 --epsilon 4 --bounds any --json", needed["participants"])).json()[0];
+    let planned =
+        &study.ok(&format!("risk --n {} --d 4 --epsilon 4 --bounds any --json", needed["participants"])).json()[0];
     assert_close(number(planned, "radius"), number(&needed, "radius"), 0.01);
     assert!(study.ok("estimate p.toml r.csv --estimator plug-in --interval wald").out.contains("No guarantee"));
     assert_eq!(study.ok("estimate p.toml r.csv --estimator plug-in --json").json()[0]["interval"], "certified");
@@ -132,11 +159,19 @@ fn a_bad_protocol_or_report_is_refused() {
     let study = trial(PROTOCOL, 9);
     study.ok("privatize p.toml t.csv --out r.csv");
     let fingerprint = study.ok("protocol p.toml --json").json()[0]["fingerprint"].as_str().unwrap().to_string();
-    for (report, word) in [("baseline,2", "0 to 1"), ("vector,8", "0 to 7"), ("vector,1.5", "0 to 7"), ("pilot,1", "neither")] {
+    for (report, word) in
+        [("baseline,2", "0 to 1"), ("vector,8", "0 to 7"), ("vector,1.5", "0 to 7"), ("pilot,1", "neither")]
+    {
         study.write("bad.csv", format!("{}{report},{fingerprint}\n", study.read("r.csv")));
         study.run("estimate p.toml bad.csv").assert_refused(&["line 74", word]);
     }
-    let cases = [("epsilon", "epsilo", "`epsilon`"), ("[1, 2]", "[1, 3.0]", "twice"), ("\"B b\"", "\" a\"", "twice"), ("[74.5]", "[5, 5]", "rise"), ("\"age\"", "\"ARM\"", "used twice")];
+    let cases = [
+        ("epsilon", "epsilo", "`epsilon`"),
+        ("[1, 2]", "[1, 3.0]", "twice"),
+        ("\"B b\"", "\" a\"", "twice"),
+        ("[74.5]", "[5, 5]", "rise"),
+        ("\"age\"", "\"ARM\"", "used twice"),
+    ];
     for (old, new, word) in cases {
         study.write("q.toml", PROTOCOL.replace(old, new));
         study.run("tabulate q.toml t.csv").assert_refused(&["q.toml", word]);

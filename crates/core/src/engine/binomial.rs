@@ -40,17 +40,29 @@ pub(super) fn draw(stream: &mut Stream, trials: &[f64], chances: Option<&[f64]>,
 pub(super) fn draw_alike(stream: &mut Stream, trials: f64, chance: f64, out: &mut [f64]) {
     let ((groups, rest), mut last) = (out.as_chunks_mut::<WIDTH>(), [[0.0; WIDTH]]);
     let (smaller, all_trials) = (lesser(chance, 1.0 - chance), [trials; WIDTH]);
-    let proposal = Proposal::new(trials, smaller);
     simd::dispatch(
         #[inline(always)]
         || {
+            let (fair, unfair) = (Proposal::new(trials, 0.5), Proposal::new(trials, smaller));
             for out in groups.iter_mut().chain(&mut last[..rest.len().min(1)]) {
                 if chance == 0.5 && trials <= MOST_COINS {
                     toss_coins(stream, &all_trials, trials, out);
+                } else if chance == 0.5 {
+                    reject(
+                        stream,
+                        #[inline(always)]
+                        move |_| fair,
+                        out,
+                    );
                 } else if trials * smaller < LEAST_MEAN {
                     general(stream, &all_trials, &[chance; WIDTH], out);
                 } else {
-                    reject(stream, #[inline(always)] |_| proposal, out);
+                    reject(
+                        stream,
+                        #[inline(always)]
+                        move |_| unfair,
+                        out,
+                    );
                     if chance > 0.5 {
                         out.iter_mut().for_each(|count| *count = trials - *count);
                     }
@@ -66,11 +78,19 @@ fn draw_groups(stream: &mut Stream, trials: &[Group], chances: Option<&[Group]>,
         #[inline(always)]
         || {
             for (index, (out, trials)) in out.iter_mut().zip(trials).enumerate() {
-                let unfair = chances.map(|chances| &chances[index]).filter(#[inline(always)] |chances| !are_fair(chances));
+                let unfair = match chances {
+                    Some(chances) if !are_fair(&chances[index]) => Some(&chances[index]),
+                    _ => None,
+                };
                 if unfair.is_none() && least(trials) > MOST_COINS {
-                    reject(stream, #[inline(always)] |i| Proposal::new(trials[i], 0.5), out);
-                } else if let Some(most) = Some(greatest(trials)).filter(|most| unfair.is_none() && *most <= MOST_COINS) {
-                    toss_coins(stream, trials, most, out);
+                    reject(
+                        stream,
+                        #[inline(always)]
+                        |i| Proposal::new(trials[i], 0.5),
+                        out,
+                    );
+                } else if unfair.is_none() && greatest(trials) <= MOST_COINS {
+                    toss_coins(stream, trials, greatest(trials), out);
                 } else {
                     general(stream, trials, unfair.unwrap_or(&[0.5; WIDTH]), out);
                 }
@@ -118,7 +138,12 @@ fn general(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group
     } else if highest <= MOST_INVERTED {
         invert(stream, trials, &smaller, out);
     } else if lowest >= LEAST_MEAN {
-        reject(stream, #[inline(always)] |i| Proposal::new(trials[i], smaller[i]), out);
+        reject(
+            stream,
+            #[inline(always)]
+            |i| Proposal::new(trials[i], smaller[i]),
+            out,
+        );
     } else {
         // Each method runs on every lane, with harmless parameters in the other method's lanes.
         let (mut few, mut many, mut many_chances) = ([0.0; WIDTH], [0.0; WIDTH], [0.0; WIDTH]);
@@ -130,7 +155,12 @@ fn general(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group
         }
         let mut inverted = [0.0; WIDTH];
         invert(stream, &few, &smaller, &mut inverted);
-        reject(stream, #[inline(always)] |i| Proposal::new(many[i], many_chances[i]), out);
+        reject(
+            stream,
+            #[inline(always)]
+            |i| Proposal::new(many[i], many_chances[i]),
+            out,
+        );
         for i in 0..WIDTH {
             out[i] = if means[i] < LEAST_MEAN { inverted[i] } else { out[i] };
         }

@@ -34,6 +34,18 @@ pub(super) struct Stream {
     pub(super) scalar: Xoshiro256PlusPlus,
 }
 
+#[inline(always)]
+fn advance([a, b, c, d]: &mut [u64; 4]) -> u64 {
+    let (word, shifted) = (a.wrapping_add(*d).rotate_left(23).wrapping_add(*a), *b << 17);
+    *c ^= *a;
+    *d ^= *b;
+    *b ^= *c;
+    *a ^= *d;
+    *c ^= shifted;
+    *d = d.rotate_left(45);
+    word
+}
+
 impl Stream {
     pub(super) fn new(key: Key) -> Self {
         let mut scalar = key.generator();
@@ -45,19 +57,14 @@ impl Stream {
     /// The next `N` words, where `N` is a multiple of the number of lanes.
     #[inline(always)]
     pub(super) fn words<const N: usize>(&mut self) -> [u64; N] {
-        let mut words = [0; N];
-        let [a, b, c, d] = &mut self.state;
-        for group in words.as_chunks_mut::<LANES>().0 {
-            for lane in 0..LANES {
-                group[lane] = a[lane].wrapping_add(d[lane]).rotate_left(23).wrapping_add(a[lane]);
-                let shifted = b[lane] << 17;
-                c[lane] ^= a[lane];
-                d[lane] ^= b[lane];
-                b[lane] ^= c[lane];
-                a[lane] ^= d[lane];
-                c[lane] ^= shifted;
-                d[lane] = d[lane].rotate_left(45);
+        let (mut words, [a, b, c, d]) = ([0; N], &mut self.state);
+        // Each lane takes all its steps at once, so that its state stays in registers.
+        for lane in 0..LANES {
+            let mut state = [a[lane], b[lane], c[lane], d[lane]];
+            for step in 0..N / LANES {
+                words[step * LANES + lane] = advance(&mut state);
             }
+            [a[lane], b[lane], c[lane], d[lane]] = state;
         }
         words
     }

@@ -42,10 +42,12 @@ impl Shape {
             #[inline(always)]
             || match *self {
                 Self::One => out.fill(weight),
-                Self::Identity => map_into(out, sums, |s| weight * unit * s),
-                Self::Abs => map_into(out, sums, |s| weight * unit * s.abs()),
-                Self::Inside(cut) => map_into(out, sums, |s| if s.abs() <= cut { weight } else { 0.0 }),
-                Self::SignOutside(cut) => map_into(out, sums, |s| if s.abs() > cut { weight.copysign(s) } else { 0.0 }),
+                Self::Identity => map_into(out, sums, move |s| weight * unit * s),
+                Self::Abs => map_into(out, sums, move |s| weight * unit * s.abs()),
+                Self::Inside(cut) => map_into(out, sums, move |s| if s.abs() <= cut { weight } else { 0.0 }),
+                Self::SignOutside(cut) => {
+                    map_into(out, sums, move |s| if s.abs() > cut { weight.copysign(s) } else { 0.0 })
+                }
                 Self::Polynomial(ref polynomial) => polynomial.apply(unit, weight, sums, out),
                 Self::Linear(ref knots) => knots.apply(unit, weight, sums, out),
                 Self::SoftSlope(k) => {

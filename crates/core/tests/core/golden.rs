@@ -6,7 +6,7 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::{design, pattern};
 
 /// The digest of each released `NUMERICS_VERSION`. Never edit one: raise the version and add a line.
-const DIGESTS: &[(u32, u64)] = &[(1, 0)];
+const DIGESTS: &[(u32, u64)] = &[(1, 8_794_014_685_166_200_419)];
 
 fn digest() -> u64 {
     let mut hasher = Xxh3::new();

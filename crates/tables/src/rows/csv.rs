@@ -71,7 +71,8 @@ impl CsvSource {
     #[inline]
     pub(super) fn read(&mut self, path: &Path, record: &mut ByteRecord) -> Result<bool> {
         while self.reader.read_byte_record(record).at(path)? {
-            if !is_blank(record.as_slice()) {
+            // A file of one column is read as if it had semicolons, and its empty rows may be commas.
+            if !record.as_slice().iter().all(|byte| byte.is_ascii_whitespace() || (*byte == b',' && self.width == 1)) {
                 self.rows += 1;
                 let lines = self.reader.position().line() - record.position().map_or(0, csv::Position::line);
                 if record.len() != self.width || lines > 1 {

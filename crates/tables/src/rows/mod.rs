@@ -139,7 +139,7 @@ impl Row<'_> {
 
     /// The field's value if it is a finite number, with a decimal point or a decimal comma.
     ///
-    /// It is an error if the comma could as well separate thousands, or the file uses both marks.
+    /// It is an error if the mark could as well separate thousands, or the file uses both marks.
     #[inline]
     pub fn try_number(&self, column: usize) -> Result<Option<f64>> {
         let text = trimmed(self.text(column)?);
@@ -151,7 +151,7 @@ impl Row<'_> {
             },
         };
         if let Some(mark) = mark {
-            let before = self.0.mark.replace(Some(mark));
+            let before = self.0.mark.get();
             if before.is_some_and(|before| before != mark) {
                 return Err(self.error(
                     column,
@@ -159,11 +159,14 @@ impl Row<'_> {
                 ));
             }
             let semicolons = matches!(&self.0.source, Source::Csv(source) if source.has_semicolons());
-            if before.is_none() && mark == ',' && !semicolons && could_be_thousands(text) {
-                return Err(
-                    self.error(column, "could have a decimal comma or a thousands separator; use a decimal point")
-                );
+            if before.is_none() && (mark == ',') != semicolons && could_be_thousands(text, mark) {
+                let usual = if semicolons { "with semicolons, use a decimal comma" } else { "use a decimal point" };
+                return Err(self.error(
+                    column,
+                    format!("could have a decimal mark or a thousands separator; {usual} and no separator"),
+                ));
             }
+            self.0.mark.set(Some(mark));
         }
         Ok(value.is_finite().then_some(value))
     }
@@ -188,8 +191,8 @@ impl Row<'_> {
 }
 
 /// Whether a number looks like `12,345`.
-fn could_be_thousands(text: &str) -> bool {
-    text.trim_start_matches(['-', '+'])
-        .split_once(',')
-        .is_some_and(|(whole, rest)| (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3)
+fn could_be_thousands(text: &str, mark: char) -> bool {
+    text.trim_start_matches(['-', '+']).split_once(mark).is_some_and(|(whole, rest)| {
+        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3 && rest.parse::<u16>().is_ok()
+    })
 }
