@@ -54,7 +54,9 @@ def main() -> None:
             treated = rng.random() < 0.5
             outcome = "yes" if rng.random() < STRATA[stratum][1 + treated] else "no"
             age = rng.randint(30, 64) if stratum[1] == "under 65" else rng.randint(65, 95)
-            writer.writerow([stratum[0], age, "drug" if treated else "placebo", outcome if rng.random() > 0.01 else "unknown"])
+            writer.writerow(
+                [stratum[0], age, "drug" if treated else "placebo", outcome if rng.random() > 0.01 else "unknown"]
+            )
     welfare = sum(share * max(means) for share, *means in STRATA.values())
     gain = sum(share * abs(control - treated) / 2 for share, control, treated in STRATA.values())
     print(f"wrote trial.csv and protocol.toml; the true welfare is {welfare:.4f}, and the true gain {gain:.4f}")

@@ -31,12 +31,12 @@ impl Figure {
     }
 
     /// To the first digit of the standard error, or the second if the first is 1 or 2. A value that
-    /// never varied gets the digits that its replicates could resolve, and a lone replicate gets two.
+    /// never varied, but for rounding, gets the digits that its replicates could resolve, and a lone replicate gets two.
     pub(super) fn measured(measured: Measured, replicates: u64) -> Option<Self> {
         let value = measured.value?;
         let last = match measured.mcse {
-            Some(error) if error > 0.0 => magnitude(error / 2.95),
-            Some(_) => magnitude(value) - (replicates.max(1).ilog10() as i32).clamp(1, 3),
+            Some(error) if error > 1e-7 * value.abs() => magnitude(error / 2.95),
+            Some(_) => magnitude(value) - (replicates.max(1).ilog10() as i32).clamp(2, 3),
             None => magnitude(value) - 1,
         };
         Some(Self::to_digit(value, measured.mcse, last))
@@ -56,6 +56,7 @@ mod tests {
             (-1e-5, Some(0.04), "0.00", Some("0.04"), 0),
             (12_345.0, Some(420.0), "1.23", Some("0.04"), 4),
             (1.0, Some(0.0), "1.000", Some("0.000"), 0),
+            (0.068_499_781, Some(1e-18), "0.06850", Some("0.00000"), 0),
             (0.123_456, None, "0.12", None, 0),
         ];
         for (value, mcse, text, error, exponent) in cases {

@@ -1,0 +1,64 @@
+"""Other programs read what we write, and we read what they write."""
+
+import json
+import re
+
+import duckdb
+import polars as pl
+import pytest
+from conftest import HOSTILE, ROOT, run
+
+
+def test_polars_and_duckdb_agree_with_the_summary(hostile):
+    summary, replicates = (
+        pl.read_parquet(hostile / "summary.parquet"),
+        pl.read_parquet(hostile / "replicates/*.parquet"),
+    )
+    assert set(summary["estimator"]) == set(HOSTILE)
+    assert summary.filter(epsilon=2)["rho"].null_count() == summary.height / 2
+    assert not any(summary[name].is_nan().any() for name, kind in summary.schema.items() if kind == pl.Float64)
+    pooled = replicates.group_by("cell", "estimator").agg(ours=pl.col("squared_error").mean(), count=pl.len())
+    joined = summary.join(pooled, on=["cell", "estimator"], validate="1:1")
+    assert joined.height == summary.height and (joined["count"] == 200).all()
+    assert joined["ours"].to_list() == pytest.approx(joined["mse"].to_list(), rel=1e-12)
+    for frame, files in [(summary, "summary.parquet"), (replicates, "replicates/*.parquet")]:
+        assert duckdb.sql(f"select * from '{hostile / files}'").fetchall() == frame.rows()
+    metadata = pl.read_parquet_metadata(hostile / "summary.parquet")
+    assert metadata["format_version"] == "1" and metadata["seed"] == "1" and metadata["commit"]
+
+
+def test_every_column_is_in_the_manual(hostile):
+    documented = set(re.findall(r"`(\w+)`", (ROOT / "docs/results.md").read_text()))
+    tables = [pl.read_parquet_schema(path) for path in hostile.rglob("*.parquet")]
+    assert {name.removesuffix("_mcse") for table in tables for name in table} <= documented
+
+
+@pytest.mark.parametrize("compression", ["zstd", "snappy", "gzip", "lz4", "uncompressed"])
+def test_parquet_trial_files_give_the_table_of_the_csv(welfare, tmp_path, compression):
+    run("python3", ROOT / "scripts/synthetic_trial.py", "--people=5000", cwd=tmp_path)
+    frame = pl.read_csv(tmp_path / "trial.csv")
+    typed = frame.with_columns(pl.col("severity").cast(pl.Categorical), pl.col("age").cast(pl.Float32))
+    typed.write_parquet(tmp_path / "polars.parquet", compression=compression, row_group_size=700)
+    query = f"select * replace (age::decimal(5, 1) as age) from '{tmp_path}/trial.csv'"
+    duckdb.sql(f"copy ({query}) to '{tmp_path}/duckdb.parquet' (compression {compression})")
+    tables = [welfare("tabulate", "protocol.toml", name) for name in ("trial.csv", "polars.parquet", "duckdb.parquet")]
+    assert len(set(tables)) == 1
+
+
+def test_the_manuals_python_client_is_understood(welfare, tmp_path):
+    """The estimate may stray by seven times its worst RMSE: a false alarm once in 10^10 runs."""
+    run("python3", ROOT / "scripts/synthetic_trial.py", "--people=400000", cwd=tmp_path)
+    client = {}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/messages.md").read_text(), re.S)[1], client)
+    protocol = json.loads(welfare("protocol", "protocol.toml", "--json"))
+    rows = pl.read_csv(tmp_path / "trial.csv").filter(pl.col("recovered") != "unknown").rows()
+    lines = [
+        client["report"](
+            protocol, 2 * ["mild", "moderate", "severe"].index(severity) + (age >= 65), arm == "drug", outcome == "yes"
+        )
+        for severity, age, arm, outcome in rows
+    ]
+    (tmp_path / "reports.csv").write_text("\n".join(["block,message,protocol", *lines]))
+    result = json.loads(welfare("estimate", "protocol.toml", "reports.csv", "--json"))
+    reach = 7 * result["worst_mse"] ** 0.5
+    assert reach < 0.03 and abs(result["estimate"] - 0.5925) < reach and abs(result["gain"] - 0.0975) < reach
