@@ -9,10 +9,13 @@ from playwright.sync_api import sync_playwright
 # For each figure, the texts that leave it or that lie on another.
 MISPLACED = """() => [...document.querySelectorAll('figure svg')].flatMap(svg => {
     const page = svg.getBoundingClientRect();
-    const boxes = [...svg.querySelectorAll('text')].map(text => [text.textContent, text.previousElementSibling.getBoundingClientRect()]);
-    const leaves = box => box.left < page.left || box.right > page.right || box.top < page.top || box.bottom > page.bottom;
+    const boxes = [...svg.querySelectorAll('text')]
+        .map(text => [text.textContent, text.previousElementSibling.getBoundingClientRect()]);
+    const leaves = box => box.left < page.left || box.right > page.right
+        || box.top < page.top || box.bottom > page.bottom;
     const meet = (a, b) => a.left < b.right && b.left < a.right && a.top < b.bottom && b.top < a.bottom;
-    return boxes.filter(([, box], i) => leaves(box) || boxes.some(([, other], j) => i != j && meet(box, other))).map(([text]) => text);
+    return boxes.filter(([, box], i) => leaves(box) || boxes.some(([, other], j) => i != j && meet(box, other)))
+        .map(([text]) => text);
 })"""
 
 

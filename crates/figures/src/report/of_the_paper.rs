@@ -37,7 +37,7 @@ pub(super) const CLAIMS: &[Claim] = &[
     },
     Claim {
         statement: "The shortest honest interval has a length of order √ρ.",
-        rule: "Fails if the mean length of the certified interval over √ρ leaves 0.1 to 10 in any design.",
+        rule: "Fails if the mean length of the certified interval over √ρ is, in any design, below 0.1 or above 4/√(1 − level). Those are the root of the least risk/ρ that is allowed above, and the longest certified interval that the greatest can give.",
         needs: "replicates of the certified interval where ρ exists",
         judge: honest_length,
     },
@@ -99,8 +99,12 @@ fn in_band(evidence: &Evidence, target: Target, regime: Option<Regime>) -> Outco
         rows.iter().filter(|row| row.rho.is_some() && (regime.is_none() || row.regime == regime)).collect();
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / row.rho?)))?;
     let band = band_for(evidence);
-    let gains =
-        rows.iter().filter(|row| row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())).count();
+    let gains = rows
+        .iter()
+        .filter(|row| {
+            row.evaluation_block > 0 && row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())
+        })
+        .count();
     let ruling = match is_within(ratios, band) {
         false => Ruling::Failed,
         true if band != BAND => Ruling::Undecided,
@@ -143,7 +147,7 @@ fn honest_length(evidence: &Evidence) -> Outcome {
     let rows = worst_cases(certified, |row| row.length.value);
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.length.value? / row.rho?.sqrt())))?;
     Some((
-        held_if(is_within(ratios, (0.1, 10.0))),
+        held_if(is_within(ratios, (BAND.0.sqrt(), 2.0 * (BAND.1 / (1.0 - evidence.group.model.level)).sqrt()))),
         format!("{}: length/√ρ is {} over {}.", rows[0].estimator, from_to(ratios), count(rows.len(), "design")),
     ))
 }

@@ -86,7 +86,7 @@ fn judge(row: &SummaryRow, (low, high): (f64, f64)) -> Option<Judgement> {
     let (mse, rho, yardstick) = (row.mse.value?, row.rho?, yardstick(row)?.worst_mse());
     let verdict = match mse / rho {
         ratio if !(low..=high).contains(&ratio) => Verdict::Fail,
-        _ if mse >= 0.9 * yardstick => Verdict::Trivial,
+        _ if mse >= 0.9 * yardstick || row.evaluation_block == 0 => Verdict::Trivial,
         _ => Verdict::Pass,
     };
     let figures = [
