@@ -95,6 +95,9 @@ pub fn replay(experiment: &Experiment, cell: &str, estimator: &str, replicate: u
     })
 }
 
+/// Picks one block's sums.
+type Block = fn(&ColumnSums) -> &[f64];
+
 /// Sums that wait to be written as one row group, and the runs of rows that they belong to.
 #[derive(Default)]
 struct Pending {
@@ -105,7 +108,7 @@ struct Pending {
 
 impl Pending {
     fn add(&mut self, row: &SummaryRow, first: u64, trials: &[ColumnSums]) {
-        let blocks: [(_, _, fn(&ColumnSums) -> &[f64]); 3] = [
+        let blocks: [(_, _, Block); 3] = [
             ("baseline", row.baseline_block, |trial| std::slice::from_ref(&trial.baseline)),
             ("pilot", row.pilot_block, |trial| &trial.pilot),
             ("evaluation", row.evaluation_block, |trial| &trial.evaluation),

@@ -11,7 +11,7 @@ use crate::computed::Fit;
 use crate::experiment::{Experiment, PatternEntry, cell_name};
 use crate::plan::replicate_cost;
 use crate::publish::check_strangers;
-use crate::run::{Sweep, missing};
+use crate::run::{Holding, Sweep, length};
 use crate::store::Store;
 
 /// Bytes on disk for each replicate, in the store and in `replicates/`, and for each summary row.
@@ -75,11 +75,11 @@ impl Sweep<'_> {
             || store.reader(),
             |reader, shares| {
                 let job = &self.plan.jobs[shares[0].row];
-                let length = |range: std::ops::Range<u64>| range.end - range.start;
-                let (setup, count, left) = match missing(reader, job, shares)? {
-                    Some((_, count, gaps)) => (0.0, count, gaps.into_iter().map(length).sum()),
+
+                let (setup, count, left) = match Holding::read(reader, job, shares)? {
+                    Some(holding) => (0.0, holding.wanted, holding.missing()),
                     None => {
-                        let count = shares.iter().map(|share| length(share.range(job, job.replicates.likely()))).sum();
+                        let count = shares.iter().map(|share| length(&share.range(job, job.replicates.likely()))).sum();
                         (job.setup_cost, count, count)
                     }
                 };

@@ -62,25 +62,33 @@ struct Gap {
     cost: f64,
 }
 
-fn length(range: &Range<u64>) -> u64 {
+pub(crate) fn length(range: &Range<u64>) -> u64 {
     range.end - range.start
 }
 
-/// The number of a row's replicates, and those of them that the store lacks. Nothing if the row
-/// has not been computed.
-pub(crate) fn missing(
-    reader: &mut Reader,
-    job: &Job,
-    shares: &[Share],
-) -> Result<Option<(Computed, u64, Vec<Range<u64>>)>> {
-    let Some(computed) = reader.value::<Computed>(job.computed)? else { return Ok(None) };
-    let ranges = shares.iter().map(|share| share.range(job, job.replicates.count(&computed.prediction)));
-    let (mut count, mut gaps) = (0, Vec::new());
-    for range in ranges {
-        count += length(&range);
-        gaps.extend(reader.gaps(job.draws, range)?);
+/// What the store holds of some shares of one row.
+pub(crate) struct Holding {
+    pub(crate) computed: Computed,
+    /// The number of replicates that are wanted, and those of them that the store lacks.
+    pub(crate) wanted: u64,
+    pub(crate) gaps: Vec<Range<u64>>,
+}
+
+impl Holding {
+    /// Nothing if the row has not been computed.
+    pub(crate) fn read(reader: &mut Reader, job: &Job, shares: &[Share]) -> Result<Option<Self>> {
+        let Some(computed) = reader.value::<Computed>(job.computed)? else { return Ok(None) };
+        let (count, mut wanted, mut gaps) = (job.replicates.count(&computed.prediction), 0, Vec::new());
+        for range in shares.iter().map(|share| share.range(job, count)) {
+            wanted += length(&range);
+            gaps.extend(reader.gaps(job.draws, range)?);
+        }
+        Ok(Some(Self { computed, wanted, gaps }))
     }
-    Ok(Some((computed, count, gaps)))
+
+    pub(crate) fn missing(&self) -> u64 {
+        self.gaps.iter().map(length).sum()
+    }
 }
 
 impl<'a> Sweep<'a> {
@@ -168,13 +176,14 @@ impl<'a> Sweep<'a> {
             || store.reader(),
             |reader, shares| {
                 let (number, job) = (shares[0].row, &self.plan.jobs[shares[0].row]);
-                let (computed, count, gaps) = missing(reader, job, shares)?.ok_or_else(|| reader.changed())?;
+                let Holding { computed, wanted, gaps } =
+                    Holding::read(reader, job, shares)?.ok_or_else(|| reader.changed())?;
                 let (row, blocks) =
                     (&self.experiment.rows[number], [computed.blocks.pilot, computed.blocks.evaluation]);
                 let blocks = blocks.iter().filter(|people| **people > 0).count() as u32;
                 let cost = replicate_cost(self.experiment.engine, &row.design, self.experiment.entries(row).0, blocks);
                 Ok((
-                    count,
+                    wanted,
                     gaps.into_iter().map(|replicates| Gap { row: number, replicates, cost }).collect::<Vec<_>>(),
                 ))
             },

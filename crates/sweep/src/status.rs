@@ -8,7 +8,7 @@ use welfare_tables::{Error, Result};
 
 use crate::plan::Shard;
 use crate::results::Results;
-use crate::run::missing;
+use crate::run::Holding;
 use crate::store::{Folder, Manifest, Store};
 
 /// What is done, as the store shows it. Reading it changes nothing.
@@ -50,19 +50,20 @@ impl Status {
             || store.reader(),
             |reader, shares| {
                 let (row, job) = (shares[0].row, &plan.jobs[shares[0].row]);
-                let Some((_, count, gaps)) = missing(reader, job, &wholes[row..=row])? else {
+                let Some(holding) = Holding::read(reader, job, &wholes[row..=row])? else {
                     return Ok((
                         0,
                         job.replicates.likely(),
                         shares.iter().map(|share| share.shard).collect::<Vec<_>>(),
                     ));
                 };
+                let (count, gaps) = (holding.wanted, &holding.gaps);
                 let is_late = |range: std::ops::Range<u64>| {
                     let next = gaps.get(gaps.partition_point(|gap| gap.end <= range.start));
                     next.is_some_and(|gap| gap.start < range.end) && !range.is_empty()
                 };
                 let late = shares.iter().filter(|share| is_late(share.range(job, count))).map(|share| share.shard);
-                Ok((count - gaps.iter().map(|gap| gap.end - gap.start).sum::<u64>(), count, late.collect()))
+                Ok((count - holding.missing(), count, late.collect()))
             },
         );
         for (done, wanted, late) in rows.collect::<Result<Vec<_>>>()? {

@@ -144,6 +144,8 @@ impl Column {
 pub(crate) struct ColumnReader<'a> {
     column: &'a Column,
     place: usize,
+    /// Spellings of up to seven bytes, packed under a leading 1, and longer ones.
+    seen_short: HashMap<u64, Meaning>,
     seen: HashMap<Box<[u8]>, Meaning>,
     /// The listed numbers, where others are allowed too.
     listed_numbers: Option<Vec<f64>>,
@@ -153,7 +155,13 @@ impl<'a> ColumnReader<'a> {
     pub(crate) fn new(column: &'a Column, place: usize) -> Self {
         let numbers = || column.listed.keys().filter_map(|text| text.parse().ok()).collect();
         let is_numeric = !matches!(column.numbers, Numbers::Refused) && column.listed.len() <= 16;
-        Self { column, place, seen: HashMap::default(), listed_numbers: is_numeric.then(numbers) }
+        Self {
+            column,
+            place,
+            seen_short: HashMap::default(),
+            seen: HashMap::default(),
+            listed_numbers: is_numeric.then(numbers),
+        }
     }
 
     #[inline]
@@ -166,12 +174,16 @@ impl<'a> ColumnReader<'a> {
             return Ok(meaning);
         }
         let bytes = row.bytes(self.place);
-        if let Some(meaning) = self.seen.get(bytes) {
+        let short = (bytes.len() < 8).then(|| bytes.iter().fold(1, |packed, byte| packed << 8 | u64::from(*byte)));
+        if let Some(meaning) = short.map_or_else(|| self.seen.get(bytes), |short| self.seen_short.get(&short)) {
             return Ok(*meaning);
         }
         let meaning = self.column.interpret(row, self.place)?;
-        if self.seen.len() < REMEMBERED && bytes.len() <= 64 {
-            self.seen.insert(bytes.into(), meaning);
+        if self.seen_short.len() + self.seen.len() < REMEMBERED && bytes.len() <= 64 {
+            match short {
+                Some(short) => self.seen_short.insert(short, meaning),
+                None => self.seen.insert(bytes.into(), meaning),
+            };
         }
         Ok(meaning)
     }

@@ -162,15 +162,21 @@ impl<'a> ReportWriter<'a> {
 }
 
 /// Whether a field says a word, as it was written or as a spreadsheet has saved it.
+#[inline]
 fn says(row: &Row, column: usize, word: &str) -> Result<bool> {
     Ok(row.bytes(column) == word.as_bytes() || normalised(row.text(column)?) == word)
 }
 
+#[inline]
 fn number_below(row: &Row, limit: u32) -> Result<u32> {
-    let plain = row.text(1)?.parse::<u32>().ok().map(f64::from);
-    let number = if plain.is_some() { plain } else { row.try_number(1)? };
-    let number =
-        number.filter(|number| (0.0..f64::from(limit)).contains(number) && f64::from(*number as u32) == *number);
+    let digit = |number: u32, byte: &u8| number.checked_mul(10)?.checked_add(char::from(*byte).to_digit(10)?);
+    let plain = row.bytes(1).iter().try_fold(0, digit).filter(|number| *number < limit && !row.bytes(1).is_empty());
+    if let Some(number) = plain {
+        return Ok(number);
+    }
+    let number = row
+        .try_number(1)?
+        .filter(|number| (0.0..f64::from(limit)).contains(number) && f64::from(*number as u32) == *number);
     number
         .map(|number| number as u32)
         .ok_or_else(|| row.error(1, format!("is not a whole number from 0 to {}", limit - 1)))

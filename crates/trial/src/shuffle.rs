@@ -5,7 +5,7 @@
 //! files, and each of those is shuffled in turn (the method of Rao and of Sandelius).
 
 use std::fs::File;
-use std::io::{BufReader, BufWriter, Read, Seek, Write};
+use std::io::{BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use rand::{Rng, RngExt};
@@ -31,15 +31,17 @@ impl<'a> Shuffle<'a> {
         Self { folder, width, capacity: MEMORY.max(4 * width), held: Vec::new(), piles: Vec::new() }
     }
 
+    /// Adds one item or several.
     #[inline]
-    pub(crate) fn add(&mut self, item: &[u8], generator: &mut impl Rng) -> Result<()> {
-        self.held.extend_from_slice(item);
+    pub(crate) fn add(&mut self, items: &[u8], generator: &mut impl Rng) -> Result<()> {
+        self.held.extend_from_slice(items);
         if self.held.len() > self.capacity { self.deal(generator) } else { Ok(()) }
     }
 
     fn deal(&mut self, generator: &mut impl Rng) -> Result<()> {
         while self.piles.len() < PILES {
-            self.piles.push((BufWriter::new(tempfile::tempfile_in(self.folder).at(self.folder)?), 0));
+            self.piles
+                .push((BufWriter::with_capacity(1 << 15, tempfile::tempfile_in(self.folder).at(self.folder)?), 0));
         }
         let mut choices = vec![0; self.held.len() / self.width];
         generator.fill_bytes(&mut choices);
@@ -64,17 +66,19 @@ impl<'a> Shuffle<'a> {
             return Ok(());
         }
         self.deal(generator)?;
-        let (mut item, Self { folder, capacity, piles, .. }) = (vec![0; width], self);
+        let Self { folder, capacity, piles, .. } = self;
         let total: u64 = piles.iter().map(|pile| pile.1).sum();
         for (pile, count) in piles {
             let mut file = pile.into_inner().at(folder)?;
             file.rewind().at(folder)?;
             // A pile that took everything is held whole, so that a broken generator cannot recurse for ever.
             let capacity = if count == total && total > 64 { usize::MAX } else { capacity };
-            let (mut reader, mut inner) = (BufReader::new(file), Self { capacity, ..Self::new(folder, width) });
-            for _ in 0..count {
-                reader.read_exact(&mut item).at(folder)?;
-                inner.add(&item, generator)?;
+            let (mut inner, mut items) = (Self { capacity, ..Self::new(folder, width) }, Vec::new());
+            let step = (MEMORY / 16).div_ceil(width);
+            for first in (0..count).step_by(step) {
+                items.resize((count - first).min(step as u64) as usize * width, 0);
+                file.read_exact(&mut items).at(folder)?;
+                inner.add(&items, generator)?;
             }
             inner.drain(generator, visit)?;
         }

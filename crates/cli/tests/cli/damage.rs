@@ -12,7 +12,7 @@ fn rewrite(path: &Path, change: fn(&mut Vec<u8>)) {
     fs::write(path, bytes).unwrap();
 }
 
-fn flip_the_middle(bytes: &mut Vec<u8>) {
+fn flip_the_middle(bytes: &mut [u8]) {
     let middle = bytes.len() / 2;
     bytes[middle] ^= 4;
 }
@@ -24,7 +24,7 @@ fn a_missing_truncated_corrupted_or_duplicated_piece_is_named_and_made_good() {
     let harms: [fn(&Path) -> PathBuf; 5] = [
         |path| fs::remove_file(path).map(|()| path.into()).unwrap(),
         |path| (rewrite(path, |bytes| bytes.truncate(bytes.len() - 900)), path.into()).1,
-        |path| (rewrite(path, flip_the_middle), path.into()).1,
+        |path| (rewrite(path, |bytes| flip_the_middle(bytes)), path.into()).1,
         |path| (rewrite(path, |bytes| bytes[3] ^= 1), path.into()).1,
         |path| {
             let copy = path.with_file_name(format!("z copy.{}", path.extension().unwrap().display()));

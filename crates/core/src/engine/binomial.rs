@@ -36,8 +36,14 @@ pub(super) fn draw(stream: &mut Stream, trials: &[f64], chances: Option<&[f64]>,
     }
 }
 
-/// `out[i] ~ Binomial(trials, chance)`. Most of the set-up is done once.
-pub(super) fn draw_alike(stream: &mut Stream, trials: f64, chance: f64, out: &mut [f64]) {
+/// `out[i] = then(k)`, where `k ~ Binomial(trials, chance)`. Most of the set-up is done once.
+pub(super) fn draw_alike(
+    stream: &mut Stream,
+    trials: f64,
+    chance: f64,
+    out: &mut [f64],
+    then: impl Fn(f64) -> f64 + Copy,
+) {
     let ((groups, rest), mut last) = (out.as_chunks_mut::<WIDTH>(), [[0.0; WIDTH]]);
     let (smaller, all_trials) = (lesser(chance, 1.0 - chance), [trials; WIDTH]);
     simd::dispatch(
@@ -67,6 +73,7 @@ pub(super) fn draw_alike(stream: &mut Stream, trials: f64, chance: f64, out: &mu
                         out.iter_mut().for_each(|count| *count = trials - *count);
                     }
                 }
+                out.iter_mut().for_each(move |count| *count = then(*count));
             }
         },
     );

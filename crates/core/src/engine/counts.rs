@@ -31,6 +31,11 @@ pub(super) fn batch_size(d: u64) -> u64 {
     (TILE / d).max(1)
 }
 
+/// From the number of plus signs to the sum of all signs.
+fn sum_of_signs(people: f64) -> impl Fn(f64) -> f64 + Copy {
+    move |plus| 2.0 * plus - people
+}
+
 fn pieces(columns: Range<u64>, length: u64) -> impl Iterator<Item = Range<u64>> + Clone {
     columns.clone().step_by(length as usize).map(move |start| start..columns.end.min(start + length))
 }
@@ -60,11 +65,7 @@ impl Columns {
     /// Draws the sums of `people` messages. The head of `self.forced` holds each copy's total.
     fn draw(&mut self, stream: &mut Stream, people: f64, sums: &mut [f64]) {
         if self.tree.mass() == 0.0 {
-            binomial::draw_alike(stream, people, 0.5, sums);
-            return simd::dispatch(
-                #[inline(always)]
-                || sums.iter_mut().for_each(|heads| *heads = 2.0 * *heads - people),
-            );
+            return binomial::draw_alike(stream, people, 0.5, sums, sum_of_signs(people));
         }
         self.tree.spread(stream, &mut self.forced);
         simd::dispatch(
@@ -109,7 +110,13 @@ impl Simulation {
             let mut forced = vec![0.0; self.parts().max(copies) as usize];
             if people[block] > 0.0 && over_tiles.mass() > 0.0 {
                 let mut stream = Stream::new(key(block, Step::Parts, 0, batch));
-                binomial::draw_alike(&mut stream, people[block], forced_chance, &mut forced[..copies as usize]);
+                binomial::draw_alike(
+                    &mut stream,
+                    people[block],
+                    forced_chance,
+                    &mut forced[..copies as usize],
+                    |count| count,
+                );
                 if d > TILE {
                     over_parts.spread(&mut stream, &mut forced);
                     forced = vec![forced[part as usize]; tiles.clone().count()];
@@ -147,12 +154,18 @@ impl Simulation {
         const BATCH: usize = 512;
         let people = self.blocks.baseline as f64;
         let chance = (1.0 + self.population.sign_mean(&self.design)) / 2.0;
-        let (mut heads, mut sums) = ([0.0; BATCH], Vec::with_capacity((replicates.end - replicates.start) as usize));
+        let (mut drawn, mut sums) = ([0.0; BATCH], Vec::with_capacity((replicates.end - replicates.start) as usize));
         for batch in replicates.start / BATCH as u64..replicates.end.div_ceil(BATCH as u64) {
-            binomial::draw_alike(&mut Stream::new(self.key.child(0).child(batch)), people, chance, &mut heads);
+            binomial::draw_alike(
+                &mut Stream::new(self.key.child(0).child(batch)),
+                people,
+                chance,
+                &mut drawn,
+                sum_of_signs(people),
+            );
             let first = batch * BATCH as u64;
             let wanted = replicates.start.saturating_sub(first) as usize..BATCH.min((replicates.end - first) as usize);
-            sums.extend(heads[wanted].iter().map(|heads| 2.0 * heads - people));
+            sums.extend(&drawn[wanted]);
         }
         sums
     }

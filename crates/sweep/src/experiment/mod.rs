@@ -60,7 +60,7 @@ fn label(node: &Node) -> Result<String> {
     let text = node.text()?;
     if text.trim().is_empty()
         || text.chars().count() > 200
-        || text.chars().any(|c| c.is_control() || c >= '\u{fffe}' && c <= '\u{ffff}')
+        || text.chars().any(|c| c.is_control() || ['\u{fffe}', '\u{ffff}'].contains(&c))
     {
         return Err(node.error("a name or label must be one line of 1 to 200 characters"));
     }

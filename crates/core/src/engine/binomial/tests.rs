@@ -76,7 +76,7 @@ fn fits_from_one_trial_to_two_to_the_53() {
             seed += 1;
             let mut draws = sample(&[(n, p)], seed);
             assert!(fits(&draws, n, p), "n = {n}, p = {p}");
-            draw_alike(&mut Stream::new(Key::new(&[seed, 1])), n, p, &mut draws[1..]);
+            draw_alike(&mut Stream::new(Key::new(&[seed, 1])), n, p, &mut draws[1..], |count| count);
             assert!(fits(&draws, n, p), "alike: n = {n}, p = {p}");
         }
     }
