@@ -18,7 +18,7 @@ REPLACED = {"cargo test --release": "true", ".ci/run": "true", "just bench": "ju
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, clone, tmp_path):
-    """A page's blocks run in order. One of TOML or CSV that starts by naming a file is saved as that file."""
+    """A page's blocks run in order. One that starts by naming a file is saved as that file."""
     in_clone = page.name in ("README.md", "architecture.md", "clusters.md", "findings.md", "speed.md")
     folder = clone if in_clone else tmp_path
     if not in_clone:

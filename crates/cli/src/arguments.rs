@@ -80,6 +80,9 @@ pub(crate) enum Command {
         /// Add each row's MSE over this estimator's, with its standard error
         #[arg(long, value_name = "LABEL")]
         versus: Option<String>,
+        /// Keep only each design's pattern with the largest MSE, for each estimator
+        #[arg(long)]
+        worst: bool,
     },
     /// Show what is done, and which shards are missing
     #[command(after_help = "Example:\n  welfare status results/ties")]

@@ -8,7 +8,6 @@ mod progress;
 use std::process::ExitCode;
 
 use clap::Parser;
-use welfare_tables::Staged;
 
 use crate::arguments::Arguments;
 use crate::output::say;
@@ -17,10 +16,22 @@ use crate::output::say;
 #[global_allocator]
 static ALLOCATOR: mimalloc::MiMalloc = mimalloc::MiMalloc;
 
-/// The exit status after a failed check, after bad input or a failed read or write, and after a signal.
+/// The exit status after a failed check, and after bad input or a failed read or write.
 const FAILED: u8 = 1;
 const REFUSED: u8 = 2;
-const STOPPED: i32 = 130;
+
+/// Finished work is already on disk, so there is nothing to wait for. SIGHUP is left as it was
+/// inherited, so that `nohup` works.
+#[cfg(unix)]
+fn stop_on_signal(farewell: &'static str) -> std::io::Result<()> {
+    let mut signals = signal_hook::iterator::Signals::new([signal_hook::consts::SIGINT, signal_hook::consts::SIGTERM])?;
+    let wait = move || {
+        signals.forever().next();
+        say(format!("\n{farewell}"));
+        welfare_tables::Staged::abandon_all_and_exit(130)
+    };
+    std::thread::Builder::new().spawn::<_, ()>(wait).map(drop)
+}
 
 fn main() -> ExitCode {
     let Arguments { command, threads, instruction_set } = Arguments::parse();
@@ -31,13 +42,9 @@ fn main() -> ExitCode {
             report_panic(panic);
         }
     }));
-    let farewell = command.farewell();
     let run = || {
-        // Finished work is already on disk, so there is nothing to wait for.
-        ctrlc::set_handler(move || {
-            say(format!("\n{farewell}"));
-            Staged::abandon_all_and_exit(STOPPED)
-        })?;
+        #[cfg(unix)]
+        stop_on_signal(command.farewell())?;
         instruction_set.inspect(|set| set.set_as_widest());
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads.map_or(0, usize::from))

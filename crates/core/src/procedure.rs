@@ -82,6 +82,7 @@ pub struct Procedure {
 impl Procedure {
     pub(crate) fn new(design: &Design, candidate: Candidate, interval: Interval) -> Result<Self> {
         let Candidate { blocks, rule, method } = candidate;
+        require!(rule.is_even(), "the rule of {method} must be even: unchanged when both column sums change sign");
         let mut curve = Curve::new(design, blocks, &rule, Detail::Fine);
         let (worst_mse, mut least_favourable) = curve.worst_mse();
         require!(worst_mse.is_finite(), "the variance of {method} is too large to compute; lower the degree");
@@ -201,5 +202,20 @@ impl Procedure {
         let interval = if self.rule.terms.is_empty() { Interval::Certified } else { self.interval };
         let radius = interval.radius(&self.design, blocks, &self.rule, &mut curve);
         Clipping { range: (0.0, self.design.model().largest_effect() / 2.0), radius, ..self.clipping() }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::rule::Shape;
+
+    #[test]
+    fn a_rule_that_is_not_even_gets_no_interval() {
+        let design = Design::new(100, 4, 1.0, crate::Model::default()).unwrap();
+        let blocks = Blocks { baseline: 10, pilot: 0, evaluation: 90 };
+        let candidate =
+            Candidate { blocks, rule: Rule::one_block(&design, blocks, Shape::Identity), method: "x".into() };
+        assert!(Procedure::new(&design, candidate, Interval::Certified).unwrap_err().to_string().contains("even"));
     }
 }

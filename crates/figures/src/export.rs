@@ -7,6 +7,7 @@ use std::str::FromStr;
 use resvg::{tiny_skia, usvg};
 use welfare_tables::{At, Error, Result};
 
+use crate::figures::is_figure_name;
 use crate::font::{Lettering, font, outlined};
 
 /// Marks an SVG file as ours.
@@ -27,7 +28,8 @@ pub enum ImageFormat {
 }
 
 impl ImageFormat {
-    const ALL: [Self; 3] = [Self::Svg, Self::Pdf, Self::Png];
+    /// Every format.
+    pub const ALL: [Self; 3] = [Self::Svg, Self::Pdf, Self::Png];
 
     /// The ending of its files.
     pub fn ending(self) -> &'static str {
@@ -93,19 +95,22 @@ impl Drawing {
     }
 }
 
-/// Removes, in every format, the figures in a folder that an earlier run drew and that the results
-/// no longer support. Returns their SVG files.
-pub fn remove_stale(folder: &Path, current: &[Drawing]) -> Result<Vec<PathBuf>> {
+/// Removes the figures in a folder that an earlier run drew and that the results no longer support,
+/// and returns them. Unless the folder `is_ours`, a figure is known to be ours by its SVG file.
+pub fn remove_stale(folder: &Path, is_ours: bool, current: &[Drawing]) -> Result<Vec<PathBuf>> {
     let mut removed = Vec::new();
     for entry in fs::read_dir(folder).at(folder)? {
         let path = entry.at(folder)?.path();
-        let name = path.file_name().and_then(|name| name.to_str()?.strip_suffix(".svg")).unwrap_or_default();
-        let is_stale = crate::figures::is_figure_name(name) && current.iter().all(|drawing| drawing.name != name);
-        if is_stale && fs::read_to_string(&path).is_ok_and(|text| text.contains(SIGNATURE)) {
-            let files = ImageFormat::ALL.map(|format| path.with_extension(format.ending()));
-            files.iter().filter(|file| file.exists()).try_for_each(|file| fs::remove_file(file).at(file))?;
+        let name = path.file_stem().unwrap_or_default().to_string_lossy();
+        let is_image =
+            ImageFormat::ALL.iter().any(|format| path.extension().is_some_and(|ending| ending == format.ending()));
+        let is_stale = is_image && is_figure_name(&name) && current.iter().all(|drawing| drawing.name != name);
+        if is_stale
+            && (is_ours || fs::read_to_string(path.with_extension("svg")).is_ok_and(|text| text.contains(SIGNATURE)))
+        {
             removed.push(path);
         }
     }
+    removed.iter().try_for_each(|path| fs::remove_file(path).at(path))?;
     Ok(removed)
 }

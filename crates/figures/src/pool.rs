@@ -1,6 +1,6 @@
 //! Results of several folders, in groups that can be compared.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use welfare_core::{Bounds, Model, Target};
 use welfare_sweep::{Results, SummaryRow};
@@ -8,7 +8,7 @@ use welfare_sweep::{Results, SummaryRow};
 use crate::chart::{Style, Styles};
 
 /// The estimators that stand for the paper's rate, best first.
-const ATTAINING: [&str; 3] = ["minimax", "calibrated", "hybrid"];
+const ATTAINING: [&str; 2] = ["minimax", "calibrated"];
 
 /// The results of some folders, in which one label means one estimator.
 pub struct Pool {
@@ -70,7 +70,8 @@ fn tell_namesakes_apart(pooled: &mut [Results]) {
             .iter_mut()
             .map(|one| &mut one.estimator)
             .chain(exhibits.biases.iter_mut().map(|one| &mut one.estimator));
-        for label in results.rows.iter_mut().map(|row| &mut row.estimator).chain(shown) {
+        for label in results.rows.iter_mut().map(|row| &mut row.estimator).chain(shown).chain(&mut exhibits.customised)
+        {
             renamed.get(label).into_iter().for_each(|new| label.clone_from(new));
         }
     }
@@ -140,12 +141,20 @@ impl<'a> Group<'a> {
         self.departures().iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
     }
 
-    /// The rows of the first of these families that the group has, under its plainest label.
+    /// The rows of the first of these families that the group has with nothing but its interval
+    /// chosen by the user, under its plainest label.
     pub(crate) fn of_family(&self, families: &[&str]) -> Vec<&'a SummaryRow> {
         let rank = |row: &SummaryRow| {
             Some((families.iter().position(|family| row.family == *family)?, row.estimator != row.family))
         };
-        let first = self.rows.iter().filter_map(|row| Some((rank(row)?, &row.estimator))).min_by_key(|(rank, _)| *rank);
+        let customised: HashSet<_> =
+            self.pool.results.iter().flat_map(|results| &results.exhibits.customised).collect();
+        let first = self
+            .rows
+            .iter()
+            .filter(|row| !customised.contains(&row.estimator))
+            .filter_map(|row| Some((rank(row)?, &row.estimator)))
+            .min_by_key(|(rank, _)| *rank);
         self.rows.iter().copied().filter(|row| first.is_some_and(|(_, label)| row.estimator == *label)).collect()
     }
 

@@ -48,6 +48,8 @@ pub struct Exhibits {
     pub biases: Vec<BiasCurve>,
     /// A digest of each label's estimator and options, which tells namesakes in two folders apart.
     pub definitions: BTreeMap<String, String>,
+    /// The labels whose estimators have constants or an objective of the user's choosing.
+    pub customised: Vec<String>,
 }
 
 impl Exhibits {
@@ -69,7 +71,13 @@ impl Exhibits {
         };
         let definitions =
             experiment.estimators.iter().map(|entry| (entry.label.clone(), format!("{:x}", entry.key))).collect();
-        let mut exhibits = Self { definitions, ..Self::default() };
+        let customised = experiment
+            .estimators
+            .iter()
+            .filter(|entry| entry.estimator.is_customised())
+            .map(|entry| entry.label.clone())
+            .collect();
+        let mut exhibits = Self { definitions, customised, ..Self::default() };
         let is_tied =
             |row: usize| count(row) > 0 && matches!(experiment.entries(&rows[row]).0.pattern.layout, Layout::Ties);
         for (row, design, estimator) in largest(&is_tied) {

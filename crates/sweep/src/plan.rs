@@ -77,6 +77,8 @@ pub(crate) struct Share {
 
 #[derive(Debug, Serialize, Deserialize)]
 pub(crate) struct Plan {
+    /// The experiment's.
+    pub(crate) name: String,
     /// Changes whenever the published files would.
     pub(crate) fingerprint: Key,
     /// One for each row of the experiment.
@@ -118,7 +120,7 @@ impl Plan {
             }));
         }
         let draws: Vec<Key> = jobs.iter().map(|job| job.draws).collect();
-        Self { fingerprint: key(&(&experiment.text, draws)), jobs }
+        Self { name: experiment.name.clone(), fingerprint: key(&(&experiment.text, draws)), jobs }
     }
 
     /// Divides all work among `count` shards. It depends on the plan alone, never on what is on disk.

@@ -21,7 +21,7 @@ pub struct Results {
     pub experiment: String,
     /// The band of the rate check, if the experiment has one.
     pub rate_band: Option<(f64, f64)>,
-    /// Nothing if the summary is not as a sweep wrote it.
+    /// Nothing if another program has written the summary anew.
     pub provenance: Option<Provenance>,
     /// Samples for figures.
     pub exhibits: Exhibits,
@@ -45,27 +45,43 @@ impl Results {
         let (table, now) = (footer(&summary)?, Node::document(&asked, &read_settings(&asked)?)?);
         // The band of the rate check can be changed without a new sweep.
         let same_text = table.metadata("experiment").map(|text| Node::document(&summary, text)).transpose()?;
-        let same_plan =
-            table.metadata("plan").zip(folder.plan()?).is_none_or(|(then, now)| then == now.fingerprint.to_string());
-        Ok(same_plan && same_text.is_none_or(|then| then.says_the_same(&now, "check")))
+        let (plan, manifest) = (folder.plan()?, Manifest::read(&folder));
+        let is_whole = match (table.metadata("plan"), plan) {
+            (_, None) => true,
+            (Some(then), Some(plan)) if then != plan.fingerprint.to_string() => false,
+            (Some(_), Some(plan)) => {
+                manifest.plan != plan.fingerprint || digest(&summary).at(&summary)? == manifest.summary
+            }
+            // Another program has written it anew. That is the user's choice, so long as no row is gone.
+            (None, Some(plan)) => {
+                let mut rows = 0;
+                Self::for_each_row(path, |_| rows += 1)?;
+                rows >= plan.jobs.len()
+            }
+        };
+        Ok(is_whole && same_text.is_none_or(|then| then.says_the_same(&now, "check")))
+    }
+
+    /// The error for a folder whose results are not finished.
+    pub fn unfinished(path: &Path) -> Error {
+        Error::at(path, "the sweep is unfinished, or its summary is damaged; run `welfare sweep` again to finish it")
     }
 
     /// Reads a folder. One whose sweep is unfinished is an error.
     pub fn open(path: &Path) -> Result<Self> {
         if !Self::are_finished(path)? {
-            return Err(Error::at(path, "the sweep is unfinished; run `welfare sweep` again to finish it"));
+            return Err(Self::unfinished(path));
         }
         let folder = Folder::new(path);
         let (summary, experiment) = (folder.summary(), read_settings(&folder.experiment())?);
-        let (table, manifest) = (footer(&summary)?, Manifest::read(&folder));
-        let is_intact = manifest.plan == 0 || digest(&summary).at(&summary)? == manifest.summary;
+        let table = footer(&summary)?;
         let mut rows = Vec::new();
         Self::for_each_row(path, |row| rows.push(row))?;
         Ok(Self {
             folder: path.into(),
             rate_band: rate_band(&Node::document(&folder.experiment(), &experiment)?)?,
             experiment,
-            provenance: Provenance::read(&summary, &table)?.filter(|_| is_intact),
+            provenance: Provenance::read(&summary, &table)?,
             exhibits: table
                 .metadata("exhibits")
                 .map(serde_json::from_str)

@@ -106,27 +106,30 @@ impl<'a> Sweep<'a> {
         self.folder.claim(self.experiment)?;
         let waiting = || observer.notice("another sweep is running in this folder; waiting for it to end");
         let _lock = self.shard.is_none().then(|| self.folder.lock(waiting)).transpose()?;
+        let retract = self.folder.retraction();
         self.folder.announce(self.experiment, &self.plan, self.shard)?;
 
         let prefix = self.shard.map_or("sweep-".into(), |shard| format!("shard-{}-of-{}-", shard.index, shard.count));
-        let (mut store, mut told) = (Store::open(&self.folder, &prefix)?, Manifest::read(&self.folder).reported);
-        let mut tell = |store: &Store| {
-            store
-                .notices()
-                .into_iter()
-                .filter(|notice| told.insert(notice.clone()))
-                .for_each(|notice| observer.notice(&notice))
-        };
-        let shares = self.plan.shares_of(self.shard);
-        let fitted = self.compute(&store, &shares, observer)?;
-        store.settle();
-        let (wanted, gaps) = self.find_gaps(&store, &shares)?;
-        tell(&store);
-        self.draw(&store, &gaps, observer)?;
-        store.settle();
-        if self.shard.is_none() {
+        let mut store = Store::open(&self.folder, &prefix)?;
+        let outcome = self.fill(&mut store, observer);
+        // Some bad settings show only when they are fitted or drawn. The earlier results then stand.
+        if outcome.is_err() && !store.has_failed() && self.shard.is_none() {
+            retract()?;
+        }
+        if outcome.is_ok() && self.shard.is_none() {
             Publisher::new(self, &store, observer)?.publish()?;
         }
+        outcome
+    }
+
+    fn fill(&self, store: &mut Store, observer: &dyn Observer) -> Result<Outcome> {
+        let shares = self.plan.shares_of(self.shard);
+        let fitted = self.compute(store, &shares, observer)?;
+        store.settle();
+        let (wanted, gaps) = self.find_gaps(store, &shares)?;
+        store.notices().difference(&Manifest::read(&self.folder).reported).for_each(|notice| observer.notice(notice));
+        self.draw(store, &gaps, observer)?;
+        store.settle();
         let drawn = gaps.iter().map(|gap| length(&gap.replicates)).sum();
         Ok(Outcome { fitted, drawn, reused: wanted - drawn })
     }

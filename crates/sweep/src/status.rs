@@ -7,6 +7,7 @@ use rayon::prelude::*;
 use welfare_tables::{Error, Result};
 
 use crate::plan::Shard;
+use crate::publish::is_sound;
 use crate::results::Results;
 use crate::run::Holding;
 use crate::store::{Folder, Manifest, Store};
@@ -22,7 +23,7 @@ pub struct Status {
     pub shards: Option<u32>,
     /// The shards that have work left.
     pub missing_shards: BTreeSet<u32>,
-    /// Whether the summary is that of the experiment.
+    /// Whether the summary and the replicates are those of the experiment.
     pub is_published: bool,
     /// Faults in the store that the next sweep will make good.
     pub notices: Vec<String>,
@@ -71,7 +72,12 @@ impl Status {
             status.replicates = (status.replicates.0 + done, status.replicates.1 + wanted);
             status.missing_shards.extend(late.into_iter().filter(|_| shards.is_some()));
         }
-        status.notices = store.notices().difference(&Manifest::read(&folder).reported).cloned().collect();
+        let manifest = Manifest::read(&folder);
+        status.notices = store.notices().difference(&manifest.reported).cloned().collect();
+        for name in manifest.parts.iter().filter(|name| is_published && !is_sound(&folder.replicates().join(name))) {
+            status.notices.push(format!("replicates/{name} is missing or damaged"));
+            status.is_published = false;
+        }
         Ok(status)
     }
 

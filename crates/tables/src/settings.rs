@@ -69,7 +69,11 @@ impl Parsed<'_> {
         let offset = failure.span().map_or(0, |span| span.start);
         let start = self.text.get(..offset).and_then(|before| before.rfind('\n')).map_or(0, |feed| feed + 1);
         let line: String = self.text[start..].lines().next().unwrap_or_default().trim().chars().take(80).collect();
-        self.node(offset, "".into(), Content::Word(String::new())).error(format!("{}, in `{line}`", failure.message()))
+        let is_repeated = failure.message().contains("duplicate") && line.starts_with('[') && !line.starts_with("[[");
+        let hint =
+            if is_repeated { format!("; a table that repeats is written `[{line}]` each time") } else { String::new() };
+        self.node(offset, "".into(), Content::Word(String::new()))
+            .error(format!("{}, in `{line}`{hint}", failure.message()))
     }
 
     fn node(&self, offset: usize, key: Rc<str>, content: Content) -> Node {
@@ -158,6 +162,12 @@ impl Node {
         matches!(self.content, Content::Table(_))
     }
 
+    /// The value of a key, if this is a table that has it.
+    pub fn child(&self, key: &str) -> Option<&Self> {
+        let Content::Table(fields) = &self.content else { return None };
+        fields.iter().find(|field| &*field.key == key)
+    }
+
     /// Its text.
     pub fn text(&self) -> Result<&str> {
         if let Content::Text(text) = &self.content { Ok(text) } else { Err(self.expected("text in quotes")) }
@@ -234,7 +244,7 @@ pub struct Fields<'a> {
 impl<'a> Fields<'a> {
     /// The value of a key, if it is there.
     pub fn get(self, key: &str) -> Option<&'a Node> {
-        self.fields.iter().find(|field| &*field.key == key)
+        self.table.child(key)
     }
 
     /// The value of a key that must be there.

@@ -9,7 +9,7 @@ use welfare_core::{
     ColumnSums, Design, Estimate, Estimator, HadamardTally, Interval, Model, Precision, Procedure, SignTally, Target,
 };
 use welfare_tables::{At, Error, Result};
-use xxhash_rust::xxh3::xxh3_64_with_seed;
+use xxhash_rust::xxh3::xxh3_64;
 
 use crate::plain;
 use crate::protocol::{Encoding, Protocol};
@@ -17,6 +17,8 @@ use crate::reports::{Report, for_each_report};
 
 /// Two files with the same reports in the same order are one file, once they hold this many bits.
 const TELLING_BITS: u64 = 40;
+/// So are two with the same reports in any order, once they hold this many vector messages.
+const TELLING_VECTORS: u64 = 500;
 /// The length that is planned for when the interval says next to nothing.
 const USEFUL_LENGTH: f64 = 0.2;
 
@@ -90,7 +92,7 @@ fn tally(protocol: &Protocol, files: &[PathBuf]) -> Result<([u64; 2], ColumnSums
     };
     for path in files {
         by_path.insert(path.canonicalize().at(path)?, path).map_or(Ok(()), |first| Err(twice(path, first)))?;
-        let (mut digest, mut bits) = (0, 0);
+        let (mut digest, mut unordered, mut bits, before) = (0u64, 0u64, 0, counts[1]);
         for_each_report(protocol, path, |report| {
             let (block, size) = match report {
                 Report::Baseline(plus) => {
@@ -102,10 +104,12 @@ fn tally(protocol: &Protocol, files: &[PathBuf]) -> Result<([u64; 2], ColumnSums
             };
             vectors.add(report);
             report.pack(&mut packed);
-            (counts[block], bits, digest) = (counts[block] + 1, bits + size, xxh3_64_with_seed(&packed, digest));
+            let hash = xxh3_64(&packed);
+            (counts[block], bits, unordered) = (counts[block] + 1, bits + size, unordered.wrapping_add(hash));
+            digest = digest.wrapping_mul(0x9e37_79b9_7f4a_7c15).rotate_left(29) ^ hash;
         })?;
         by_content
-            .insert(digest, path)
+            .insert(if counts[1] - before >= TELLING_VECTORS { unordered } else { digest }, path)
             .filter(|_| bits >= TELLING_BITS)
             .map_or(Ok(()), |first| Err(twice(path, first)))?;
     }
@@ -169,6 +173,11 @@ pub fn estimate(protocol: &Protocol, files: &[PathBuf], estimator: &Estimator, l
 }
 
 impl Analysis {
+    /// Whether the estimate rests on any vector message. If not, the gain is a constant and no estimate.
+    pub fn uses_vectors(&self) -> bool {
+        self.procedure.blocks().evaluation > 0
+    }
+
     /// Nothing if it would be past the limit on `n`.
     fn needed(&self, protocol: &Protocol, radius: f64) -> Option<Needed> {
         let (design, fit) = (self.procedure.design(), |design: &Design| protocol.estimator().fit(design));
@@ -185,7 +194,11 @@ impl Analysis {
     /// the estimate, unless the estimate is next to nothing.
     pub fn needed_for_gain(&self, protocol: &Protocol) -> Option<Needed> {
         let reach = self.gain_radius.min(USEFUL_LENGTH);
-        let sought = if self.gain.value > reach / 10.0 { self.gain.value.min(reach) } else { reach / 2.0 };
+        let sought = if self.uses_vectors() && self.gain.value > reach / 10.0 {
+            self.gain.value.min(reach)
+        } else {
+            reach / 2.0
+        };
         (self.gain.lower <= 0.0).then(|| self.needed(protocol, sought))?
     }
 }

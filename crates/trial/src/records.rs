@@ -13,6 +13,8 @@ use crate::protocol::Protocol;
 pub struct Count {
     /// The rows that are participants.
     pub kept: u64,
+    /// Those of them who were treated.
+    pub treated: u64,
     /// The rows that were left out, by the first column that has a value to skip.
     pub skipped: Vec<(String, u64)>,
 }
@@ -28,7 +30,7 @@ pub(crate) fn for_each_record(
     let mut rows = Rows::open(path, &names)?;
     let mut readers: Vec<_> =
         (0..).zip(&protocol.columns).map(|(place, column)| ColumnReader::new(column, place)).collect();
-    let (mut kept, mut skipped, mut values) = (0, vec![0; names.len()], vec![0.0; names.len()]);
+    let (mut kept, mut treated, mut skipped, mut values) = (0, 0, vec![0; names.len()], vec![0.0; names.len()]);
     while let Some(row) = rows.next_row()? {
         let mut skipping = None;
         for (place, (reader, value)) in readers.iter_mut().zip(&mut values).enumerate() {
@@ -45,6 +47,7 @@ pub(crate) fn for_each_record(
         let stratum = levels.fold(0, |stratum, (column, level)| stratum * column.levels as u32 + *level as u32);
         visit(&Record { stratum, treated: values[0] == 1.0, outcome: values[1] })?;
         kept += 1;
+        treated += u64::from(values[0] == 1.0);
     }
     if kept == 0 {
         return Err(Error::at(
@@ -54,6 +57,7 @@ pub(crate) fn for_each_record(
     }
     Ok(Count {
         kept,
+        treated,
         skipped: names.iter().map(|name| name.to_string()).zip(skipped).filter(|(_, rows)| *rows > 0).collect(),
     })
 }

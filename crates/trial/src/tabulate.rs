@@ -56,11 +56,6 @@ impl Table<'_> {
         self.strata().map(|stratum| stratum.weight * stratum.control.midpoint(stratum.treated)).sum()
     }
 
-    /// The share of the participants who were treated.
-    pub fn treated_share(&self) -> f64 {
-        self.arms.iter().map(|arms| arms[1].people).sum::<u64>() as f64 / self.count.kept as f64
-    }
-
     /// The number of strata that have people in one arm only.
     pub fn one_armed(&self) -> usize {
         self.arms.iter().filter(|[control, treated]| (control.people == 0) != (treated.people == 0)).count()

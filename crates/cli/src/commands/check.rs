@@ -10,8 +10,8 @@ use welfare_sweep::{Check, FALSE_ALARM_RATE, Finding, Results, Verdict};
 use super::present::open;
 use crate::output::{Extent, aligned, or_dash, print, print_json, say};
 
-/// The most failures that are listed one by one.
-const LISTED: usize = 20;
+/// The most failures of one check that are listed one by one.
+const LISTED: usize = 8;
 
 fn verdict(finding: &Finding) -> String {
     let is_expected = finding.is_control && finding.verdict == Verdict::Fail;
@@ -90,7 +90,11 @@ fn text(findings: &[Finding], strict: bool) -> String {
         );
     }
     let against: Vec<_> = findings.iter().filter(|finding| finding.counts_against(strict)).collect();
-    text.extend(against.iter().take(LISTED).map(|finding| describe(finding)));
+    for check in [Check::Coverage, Check::Agreement, Check::Rate] {
+        text.extend(
+            against.iter().filter(|finding| finding.check == check).take(LISTED).map(|finding| describe(finding)),
+        );
+    }
     text + &match against.len() {
         _ if findings.is_empty() => "nothing was simulated, so there is nothing to check".into(),
         0 => "no unexpected failure".into(),
@@ -102,12 +106,26 @@ fn text(findings: &[Finding], strict: bool) -> String {
 pub(super) fn check(folders: &[PathBuf], strict: bool, json: bool) -> Result<bool> {
     for folder in folders {
         if !Results::are_finished(folder)? {
-            say(format!("{}: the sweep is unfinished; run `welfare sweep` again to finish it", folder.display()));
+            say(Results::unfinished(folder).0);
             return Ok(false);
         }
     }
     let results = open(folders)?;
     let findings = welfare_sweep::check(&results);
+    for results in &results {
+        let has_control = results
+            .rows
+            .iter()
+            .any(|row| row.expect_fail.as_ref().is_some_and(|checks| checks.contains(Check::Rate.name())));
+        let has_run =
+            findings.iter().any(|finding| finding.check == Check::Rate && finding.results.folder == results.folder);
+        if (has_control || results.rate_band.is_some()) && !has_run {
+            say(format!(
+                "warning: {}: the rate check did not run; it needs `rate-band`, and replicates where rho exists",
+                results.folder.display()
+            ));
+        }
+    }
     if json { print_json(&findings) } else { print(text(&findings, strict)) }?;
     Ok(!findings.iter().any(|finding| finding.counts_against(strict)))
 }

@@ -28,10 +28,10 @@ fn on_the_score(analysis: &Analysis, (low, high): (f64, f64)) -> (Estimate, Opti
     )
 }
 
-fn figures((welfare, baseline, gain): (Estimate, Option<f64>, Estimate)) -> Value {
+fn figures((welfare, baseline, gain): (Estimate, Option<f64>, Estimate), analysis: &Analysis) -> Value {
     json!({
         "estimate": welfare.value, "ci_lower": welfare.lower, "ci_upper": welfare.upper, "baseline": baseline,
-        "gain": gain.value, "gain_ci_lower": gain.lower, "gain_ci_upper": gain.upper,
+        "gain": analysis.uses_vectors().then_some(gain.value), "gain_ci_lower": gain.lower, "gain_ci_upper": gain.upper,
     })
 }
 
@@ -44,9 +44,10 @@ fn object(protocol: &Protocol, analysis: &Analysis, label: &str) -> Value {
         "baseline_block": blocks.baseline, "pilot_block": blocks.pilot, "evaluation_block": blocks.evaluation,
         "vacuous": analysis.is_vacuous, "coarse": analysis.is_coarse,
         "needed_for_welfare": analysis.needed_for_welfare(protocol), "needed_for_gain": analysis.needed_for_gain(protocol),
-        "score": protocol.score_range().map(|range| figures(on_the_score(analysis, range))),
+        "score": protocol.score_range().map(|range| figures(on_the_score(analysis, range), analysis)),
     });
-    for (name, value) in figures((analysis.welfare, analysis.baseline, analysis.gain)).as_object().into_iter().flatten()
+    for (name, value) in
+        figures((analysis.welfare, analysis.baseline, analysis.gain), analysis).as_object().into_iter().flatten()
     {
         object[name] = value.clone();
     }
@@ -57,9 +58,10 @@ fn object(protocol: &Protocol, analysis: &Analysis, label: &str) -> Value {
 fn lines((welfare, baseline, gain): (Estimate, Option<f64>, Estimate), analysis: &Analysis, width: f64) -> String {
     let digits = (2.0 - (analysis.procedure.radius() * width).log10().floor()).clamp(0.0, 15.0) as usize;
     let (unit, level) = (10f64.powi(digits as i32), percent(analysis.procedure.design().model().level));
-    let line = |Estimate { value, lower, upper }| {
+    let line = |Estimate { value, lower, upper }, is_estimated| {
+        let value = if is_estimated { format!("{value:.digits$}") } else { "not estimated".into() };
         format!(
-            "{value:.digits$}, {level}% interval [{:.digits$}, {:.digits$}]",
+            "{value}, {level}% interval [{:.digits$}, {:.digits$}]",
             (lower * unit).floor() / unit,
             (upper * unit).ceil() / unit
         )
@@ -68,8 +70,8 @@ fn lines((welfare, baseline, gain): (Estimate, Option<f64>, Estimate), analysis:
         baseline.map_or("unknown, as nobody joined the baseline block".into(), |value| format!("{value:.digits$}"));
     format!(
         "welfare of the best rule:     {}\nbaseline (a fair coin):       {baseline}\ngain over random assignment:  {}\n",
-        line(welfare),
-        line(gain)
+        line(welfare, true),
+        line(gain, analysis.uses_vectors())
     )
 }
 
@@ -107,11 +109,21 @@ fn text(protocol: &Protocol, analysis: &Analysis, label: &str) -> String {
         guarantee(analysis)
     );
     let needed = |needed: Option<Needed>, what: &dyn Fn(f64) -> String| match needed {
+        Some(Needed { radius, participants }) if participants <= design.n() => format!(
+            "There are enough participants {}, had the protocol expected that many and its own estimator been used.\n",
+            what(radius)
+        ),
         Some(Needed { radius, participants }) => {
             format!("About {} participants would be needed {}.\n", grouped(participants), what(radius))
         }
         None => "More participants than the limit of 2^53 would be needed.\n".into(),
     };
+    if !analysis.uses_vectors() {
+        let vectors = grouped(design.n() - analysis.baseline_reports);
+        text += &format!(
+            "\nThe estimate uses none of the {vectors} vector reports, and knows nothing of the strata: it takes the gain to be\nthe constant with the least worst-case error.\n"
+        );
+    }
     if analysis.is_vacuous || analysis.is_coarse {
         text += if analysis.is_vacuous {
             "\nThe welfare's interval is vacuous: it is nearly the whole range.\n"

@@ -29,7 +29,9 @@ pub(crate) fn run(command: Command) -> Result<bool> {
         }
         Command::Figures { folders, out, format } => present::figures(&folders.paths, out, &format),
         Command::Report { folders, out } => present::report(&folders.paths, out),
-        Command::Table { folders, format, versus } => present::table(&folders.paths, format, versus.as_deref()),
+        Command::Table { folders, format, versus, worst } => {
+            present::table(&folders.paths, format, versus.as_deref(), worst)
+        }
         Command::Risk(arguments) => predict::risk(&arguments),
         Command::Plan(arguments) => predict::plan(&arguments),
         Command::Protocol { protocol, json } => trial::protocol(&protocol, json),

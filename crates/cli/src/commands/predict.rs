@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
+use anyhow::{Context, Result, ensure};
 use rayon::prelude::*;
 use serde_json::{Value, json};
 use welfare_core::{Design, Estimator, Model, Objective, Precision};
@@ -98,6 +98,14 @@ pub(super) fn plan(arguments: &PlanArguments) -> Result<()> {
         .map(Precision::Rmse)
         .or(arguments.length.map(Precision::Length))
         .context("--rmse or --length is needed")?;
+    let (Precision::Rmse(wanted) | Precision::Length(wanted)) = precision;
+    if let Some((low, high)) = protocol.as_ref().and_then(Protocol::score_range) {
+        ensure!(
+            wanted < 1.0,
+            "the precision is on the score scaled to run from 0 to 1; {wanted} of its points would be {}",
+            brief(wanted / (high - low))
+        );
+    }
     let (objective, design) = (precision.objective(), *precision.plan(d, epsilon, model)?.design());
     let row =
         predict(&design, &EstimatorEntry::new(Estimator::leading(model.target, objective)), &read_patterns(&[])?)?

@@ -9,7 +9,7 @@ use welfare_trial::{Count, Protocol};
 
 use crate::output::{print_json, print_with, say};
 
-fn say_count(count: &Count) {
+fn say_count(protocol: &Protocol, count: &Count) {
     let skipped: Vec<_> =
         count.skipped.iter().map(|(column, rows)| format!("{} for {column}", grouped(*rows))).collect();
     say(format!(
@@ -17,6 +17,12 @@ fn say_count(count: &Count) {
         grouped(count.kept),
         if skipped.is_empty() { "none".into() } else { skipped.join(", ") }
     ));
+    let (share, chance) = (count.treated as f64 / count.kept as f64, protocol.design().model().treatment_probability);
+    if (share - chance).abs() > 5.0 * (chance * (1.0 - chance) / count.kept as f64).sqrt() {
+        say(format!(
+            "warning: {share:.3} of them were treated, which is too far from the protocol's treatment-probability = {chance} to be chance. If that is wrong, so is every estimate."
+        ));
+    }
 }
 
 pub(super) fn protocol(path: &Path, json: bool) -> Result<()> {
@@ -42,9 +48,8 @@ pub(super) fn tabulate(protocol: &Path, data: &Path) -> Result<()> {
     let protocol = Protocol::open(protocol)?;
     let table = welfare_trial::tabulate(&protocol, data)?;
     print_with(|out| table.write(out))?;
-    say_count(&table.count);
-    let (share, chance) = (table.treated_share(), protocol.design().model().treatment_probability);
-    say(format!("share treated: {share:.4}, where the protocol has {chance}"));
+    say_count(&protocol, &table.count);
+
     if table.one_armed() > 0 {
         say(format!("strata with people in one arm only, which are written as ties: {}", table.one_armed()));
     }
@@ -58,7 +63,12 @@ pub(super) fn tabulate(protocol: &Path, data: &Path) -> Result<()> {
 
 pub(super) fn privatize(protocol: &Path, data: &Path, out: &Path) -> Result<()> {
     let protocol = Protocol::open(protocol)?;
-    say_count(&welfare_trial::privatize(&protocol, data, out)?);
+    if protocol.baseline_chance()? == 1.0 {
+        say(
+            "warning: expected-participants is too few for these strata, so everyone joins the baseline block and the gain cannot be estimated",
+        );
+    }
+    say_count(&protocol, &welfare_trial::privatize(&protocol, data, out)?);
     say(format!(
         "wrote {}: one report each, private at epsilon = {}, in random order",
         out.display(),

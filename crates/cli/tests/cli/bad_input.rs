@@ -21,6 +21,8 @@ fn a_bad_experiment_file() {
         ("seed = 1", "treatment-probability = 0.3", &["line 1", "bounds"]),
         ("seed = 1", "check = { rate-band = [4, 1] }", &["line 1", "rate-band"]),
         ("seed = 1", &huge, &["1 MiB"]),
+        ("d = 4", "level = 0.8", &["line 6", "move it above"]),
+        ("n = 100", "n = 100\n[grid]", &["line 9", "[[grid]]"]),
         ("d = 4", "d = []", &["line 6", "empty"]),
         ("d = 4", "d = 1", &["line 6", "d = 1", "2^30"]),
         ("d = 4", "d = 2.5", &["line 6", "whole"]),
@@ -31,7 +33,7 @@ fn a_bad_experiment_file() {
         ("n = 100", "n = 100\nt = 5", &["line 9", "both `n` and `t`"]),
         ("n = 100", "n = 9007199254740993", &["line 8", "2^53"]),
         ("n = 100", "t = { d-power = 900 }", &["line 8", "2^53"]),
-        ("n = 100", "n = { from = 2, to = 9, count = 1e12 }", &["line 8", "1000000"]),
+        ("n = 100", "n = { from = 2, to = 9, count = 1e12 }", &["line 5", "10^6"]),
         (
             "d = 4\nepsilon = 1",
             "d = { from = 2, to = 1e9, count = 9999 }\nepsilon = { from = 0.1, to = 1, count = 999 }",
@@ -62,6 +64,27 @@ fn a_bad_experiment_file() {
         study.run("sweep a.toml --out r").assert_refused(&[&["a.toml"], *words].concat());
         assert!(before == study.snapshot("r"), "{new}");
     }
+}
+
+#[test]
+fn a_setting_that_fails_only_when_it_is_run_leaves_the_results_standing() {
+    let study = Study::new();
+    study.sweep(GOOD, "r");
+    let before = study.summary("r");
+    for (estimator, grid) in [
+        ("'polynomial', degree = 32", "d = 4096\nepsilon = 1e-3"),
+        ("'hybrid', degree = 32, radius = 0.01", "d = 4\nepsilon = 1"),
+    ] {
+        study.write(
+            "a.toml",
+            GOOD.replace("'plug-in'", &format!("{{ name = {estimator} }}")).replace("d = 4\nepsilon = 1", grid),
+        );
+        study.run("sweep a.toml --out r").assert_refused(&["line 3", "too large"]);
+        assert_eq!((study.summary("r"), study.read("r/experiment.toml")), (before.clone(), GOOD.into()));
+    }
+    let grid = |precision| format!("{{ d = 4, epsilon = 1, n = 100, replicates = {{ precision = {precision} }} }}");
+    study.write("a.toml", format!("grid = [{}, {}]", grid(0.1), grid(0.5)));
+    study.run("sweep a.toml --out r").assert_refused(&["different `precision`"]);
 }
 
 #[test]

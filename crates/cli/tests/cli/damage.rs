@@ -56,12 +56,24 @@ fn a_damaged_summary_is_an_error_or_a_warning_and_never_a_panic() {
         bytes[place] ^= 0x5a;
         study.write("r/summary.parquet", bytes);
         let outcome = study.run("table r");
+        // Damage to the name of a metadata key makes it look like another program's file.
         assert!(
-            outcome.status == 2 || outcome.status == 0 && outcome.messages.contains("not as a sweep wrote it"),
+            outcome.status == 2 || outcome.messages.contains("not as a sweep wrote it"),
             "{place}: {}",
             outcome.messages
         );
     }
+}
+
+#[test]
+fn an_unfinished_folder_outlives_its_marker() {
+    let study = Study::new();
+    study.write("a.toml", SMALL);
+    study.ok("sweep a.toml --out r --shard 0/2");
+    study.write("r/store/format.json", "");
+    assert!(!study.ok("sweep a.toml --out r").messages.contains(" 0 reused"));
+    rewrite(&files_in(&study.path("r/replicates"))[0], |bytes| bytes.truncate(9));
+    assert!(study.ok("status r").out.starts_with("unfinished"));
 }
 
 #[test]

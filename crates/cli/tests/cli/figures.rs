@@ -61,6 +61,27 @@ fn odd_experiments_give_what_they_support_and_name_what_they_do_not() {
         assert_eq!(study.read(&format!("r/figures/{drawn}")).contains("exactly 0"), text.contains("no-data"));
         study.ok("report r");
     }
+    study.sweep(&cases[2].0, "r");
+    study.ok("figures r --format pdf");
+    study.sweep(&cases[0].0, "r");
+    study.ok("figures r");
+    assert!(!study.path("r/figures/two-strata.pdf").exists());
+}
+
+#[test]
+fn a_study_that_cannot_decide_a_claim_does_not_fail_it() {
+    let study = Study::new();
+    let studies = [
+        "estimators = ['minimax', 'plug-in', 'paper']\ngrid = { d = [2, 3, 4, 8], epsilon = 1, n = [1e4, 1e6] }",
+        "estimators = [{ name = 'minimax', baseline-share = 0.95 }, 'plug-in']\ngrid = { d = [2, 300], epsilon = 1, n = [1e3, 1e8] }",
+        "grid = [{ d = 9, epsilon = 1, n = 1e6 }, { d = 900, epsilon = 1, n = [1e3, 1e5], patterns = { kind = 'constant', theta = 0.25 } }]",
+        "replicates = 2\ngrid = { d = [2, 30], epsilon = [0.5, 1], t = [1e4, 1e5, 1e6, 1e7] }",
+    ];
+    for text in studies {
+        study.sweep(text, "r");
+        let verdicts = verdicts(vec![Results::open(&study.path("r")).unwrap()]);
+        assert!(verdicts.iter().all(|(_, verdict)| verdict != "failed"), "{text}: {verdicts:?}");
+    }
 }
 
 #[test]
@@ -112,6 +133,10 @@ fn ratios_have_the_delta_methods_standard_errors() {
     assert_close(table[0][0].parse().unwrap(), ours.0 / theirs.0, 0.02);
     assert_close(table[0][1].parse().unwrap(), ours.0 / theirs.0 * ours.1.hypot(theirs.1), 0.17);
     assert_eq!(table[1], ["1.000", "0.000"]);
+
+    study.sweep("estimators = 'plug-in'\npatterns = [{ kind = 'constant', theta = 0.4 }, 'ties']\ngrid = { d = 30, epsilon = 1, n = 1e6 }", "r");
+    study.write("t.csv", study.ok("table r --format csv --worst").out);
+    assert_eq!(read_table(&study.path("t.csv"), &["pattern"]), [["ties"]]);
 }
 
 /// The class of the verdict of each claim, in order, for the paper's own model or else the first.

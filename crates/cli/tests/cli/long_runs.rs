@@ -80,12 +80,23 @@ fn a_signal_keeps_the_work_and_says_how_to_go_on() {
             "a.toml",
             "replicates = 1e8\nestimators = 'plug-in'\npatterns = 'ties'\ngrid = { d = 9999, epsilon = 1, n = 1e9 }",
         );
-        let child = study.command("sweep a.toml --out r").stderr(Stdio::piped()).spawn().unwrap();
+        // As under `nohup`, a hang-up is ignored.
+        let start = ["-c", "trap '' HUP; exec \"$0\" sweep a.toml --out r", env!("CARGO_BIN_EXE_welfare")];
+        let mut child =
+            Command::new("sh").args(start).current_dir(study.path("")).stderr(Stdio::piped()).spawn().unwrap();
         while !files_in(&study.path("r/store")).iter().any(|path| path.metadata().is_ok_and(|file| file.len() > 20_000))
         {
             std::thread::sleep(Duration::from_millis(5));
         }
-        assert!(Command::new("sh").arg("-c").arg(format!("kill {signal} {}", child.id())).status().unwrap().success());
+        let id = child.id();
+        let send = |signal| {
+            assert!(
+                Command::new("sh").arg("-c").arg(format!("kill {signal} {id}; sleep 0.1")).status().unwrap().success()
+            )
+        };
+        send("-HUP");
+        assert!(child.try_wait().unwrap().is_none());
+        send(signal);
         let output = child.wait_with_output().unwrap();
         assert_eq!(output.status.code(), Some(130));
         assert!(String::from_utf8_lossy(&output.stderr).contains("run the same command again"));

@@ -35,6 +35,12 @@ fn trial_files() {
     let clean = format!("{HEADER}{ROWS}");
     variants(&clean).iter().for_each(|text| assert_eq!(table(text), table(&clean), "{text:?}"));
 
+    let noted: String = clean.lines().map(|line| format!("{line},\"two\nlines\"\n")).collect();
+    assert_eq!(table(noted.trim_end()), table(&clean));
+    study.write("q.toml", PROTOCOL.replace("none", "süd"));
+    study.write("t.csv", clean.replace("none", "Su\u{308}d"));
+    assert_eq!(study.ok("tabulate q.toml t.csv").out, table(&clean));
+
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let ambiguous = [
         (utf16, "UTF-8"),
@@ -45,6 +51,8 @@ fn trial_files() {
         (clean.replace(',', ";").replace("A;20;", "A;1.020;").into(), "thousands"),
         (clean.replace("74.5", "74,5").into(), "5 fields"),
         (HEADER.into(), "no participants"),
+        ("state,age,arm,result,note\nA,1,none,1,\"x\nA,1,none,1\n".into(), "quotation"),
+        ("state,age,arm,result,note\rA,1,none,1,\"x\rA,1,none,1,\rA,1,none,1,y\"\r".into(), "quotation"),
     ];
     for (bytes, cause) in ambiguous {
         study.write("t.csv", bytes);

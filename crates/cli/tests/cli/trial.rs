@@ -92,18 +92,27 @@ fn a_report_tells_nothing_of_its_row_by_its_place_or_its_block() {
 
 #[test]
 fn a_budget_is_never_spent_or_counted_twice() {
-    let study = trial(PROTOCOL, 50);
+    let study = trial(PROTOCOL, 500);
     study.ok("privatize p.toml t.csv --out r.csv");
     let before = study.snapshot("");
     study.run("privatize p.toml t.csv --out r.csv").assert_refused(&["r.csv", "never overwritten"]);
     study.run("privatize p.toml t.csv --out s.csv --seed 1").assert_refused(&["--seed"]);
     assert!(before == study.snapshot(""));
     study.write("copy.csv", study.read("r.csv").replace('\n', "\r\n"));
-    for again in ["r.csv", "./r.csv", "copy.csv"] {
+    let text = study.read("r.csv");
+    study.write(
+        "turned.csv",
+        text.lines()
+            .take(1)
+            .chain(text.lines().skip(1).collect::<Vec<_>>().into_iter().rev())
+            .collect::<Vec<_>>()
+            .join("\n"),
+    );
+    for again in ["r.csv", "./r.csv", "copy.csv", "turned.csv"] {
         study.run(&format!("estimate p.toml r.csv {again}")).assert_refused(&["given twice"]);
     }
     study.ok("privatize p.toml t.csv --out s.csv");
-    assert_eq!(study.ok("estimate p.toml r.csv s.csv --json").json()[0]["n"], 800);
+    assert_eq!(study.ok("estimate p.toml r.csv s.csv --json").json()[0]["n"], 8000);
     for (old, new) in [("epsilon = 4", "epsilon = 3"), ("74.5", "75"), ("\"A\", \"B b\"", "\"B b\", \"A\"")] {
         study.write("q.toml", PROTOCOL.replace(old, new));
         study.run("estimate q.toml r.csv").assert_refused(&["another protocol"]);
@@ -132,6 +141,18 @@ fn a_small_trial_is_told_what_it_would_need() {
     assert_close(number(planned, "radius"), number(&needed, "radius"), 0.01);
     assert!(study.ok("estimate p.toml r.csv --estimator plug-in --interval wald").out.contains("No guarantee"));
     assert_eq!(study.ok("estimate p.toml r.csv --estimator plug-in --json").json()[0]["interval"], "certified");
+}
+
+#[test]
+fn a_protocol_that_does_not_suit_the_trial_is_pointed_out() {
+    let study = trial(&format!("treatment-probability = 0.4\n{}", PROTOCOL.replace("40_000", "9")), 5000);
+    let warnings = study.ok("privatize p.toml t.csv --out r.csv").messages;
+    assert!(warnings.contains("0.500 of them were treated") && warnings.contains("everyone joins the baseline block"));
+    let text = study.ok("estimate p.toml r.csv").out;
+    assert!(
+        text.contains("not estimated") && text.contains("enough participants") && !text.contains("would be needed"),
+        "{text}"
+    );
 }
 
 #[test]

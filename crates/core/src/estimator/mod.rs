@@ -207,6 +207,11 @@ impl Estimator {
         self.options.interval.unwrap_or(self.family.interval)
     }
 
+    /// Whether any option but the interval is not the default.
+    pub fn is_customised(&self) -> bool {
+        self.options != Self::of(self.family, Options { interval: self.options.interval, ..Options::default() }).options
+    }
+
     /// Whether fitting searches over more than the baseline block, which takes some tens of milliseconds.
     pub fn searches(&self) -> bool {
         let Options { degree, radius, threshold, kappa, .. } = self.options;

@@ -45,6 +45,11 @@ impl Rule {
         Self::of_terms(vec![Term { weight: design.noise(blocks.evaluation), pilot: Shape::One, evaluation }])
     }
 
+    /// Whether it treats a contrast and its opposite alike. Risks are worked out for `τ ≥ 0` alone.
+    pub(crate) fn is_even(&self) -> bool {
+        self.terms.iter().all(|term| term.pilot.is_odd() == term.evaluation.is_odd())
+    }
+
     pub(crate) fn uses_pilot(&self) -> bool {
         self.terms.iter().any(|term| term.pilot != Shape::One)
     }

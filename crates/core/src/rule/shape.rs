@@ -68,6 +68,19 @@ impl Shape {
         );
     }
 
+    /// Whether it changes sign with the sum. Every other shape is even.
+    pub(super) fn is_odd(&self) -> bool {
+        match self {
+            Self::Identity | Self::SignOutside(_) | Self::SoftSlope(_) => true,
+            Self::One
+            | Self::Abs
+            | Self::Inside(_)
+            | Self::Polynomial(_)
+            | Self::Linear(_)
+            | Self::SoftIntercept(_) => false,
+        }
+    }
+
     /// The sums just past which the shape jumps, bends or turns too fast for a low polynomial.
     pub(crate) fn breaks(&self, people: u64) -> Vec<f64> {
         let root = (people as f64).sqrt();

@@ -8,6 +8,8 @@ use crate::{design, pattern};
 /// The digest of each released `NUMERICS_VERSION`. Never edit one: raise the version and add a line.
 const DIGESTS: &[(u32, u64)] = &[(1, 8_794_014_685_166_200_419)];
 
+const PINNED: &str = "minimax calibrated hybrid polynomial plug-in paper cross-fit softmax table baseline-only no-data";
+
 fn digest() -> u64 {
     let mut hasher = Xxh3::new();
     let mut add = |values: &[f64]| values.iter().for_each(|value| hasher.update(&value.to_le_bytes()));
@@ -16,7 +18,7 @@ fn digest() -> u64 {
         let design = design(n, d, 0.8);
         let bound = LowerBound::optimised(&design);
         add(&[bound.risk, bound.length]);
-        for name in Estimator::names().filter(|name| *name != "mean") {
+        for name in PINNED.split(' ') {
             let table = (name == "table").then(|| std::sync::Arc::clone(&knots));
             let objective = (name == "minimax" && d == 300).then_some(Objective::Length);
             let interval = (d == 37).then_some(Interval::BiasAware);

@@ -64,7 +64,7 @@ impl Frame {
         let (mut taken, grain) = (HashSet::new(), GRAIN * (points.len() as f64 / MANY).sqrt().clamp(1.0, 4.0));
         for point in points.iter().filter(|_| style.marker.is_some()) {
             let (x, y) = (self.x.place(point.x), self.y.place(point.y));
-            let place = self.at((x, y.max(0.035)));
+            let place = self.at((x, y.max(0.0)));
             if !(0.0..=1.0).contains(&x)
                 || y > 0.98
                 || !taken.insert(((place.0 / grain) as i32, (place.1 / grain) as i32))
@@ -72,10 +72,7 @@ impl Frame {
                 continue;
             }
             if y == f64::NEG_INFINITY {
-                canvas.marker(
-                    (place.0, self.at((x, 0.0)).1 + 8.0),
-                    &Style { size: 0.7, ..Style::marker(super::BLACK, ZERO) },
-                )?;
+                canvas.marker((place.0, place.1 + 34.0), &Style { size: 0.7, ..Style::marker(super::BLACK, ZERO) })?;
             } else if let Some((low, high)) = point.bar {
                 let ends = [low, high].map(|end| self.at((x, self.y.place(end).clamp(0.0, 1.0))));
                 // A bar that is shorter than its marker would not be seen.

@@ -34,9 +34,9 @@ fn draw_axes(canvas: &Canvas, panel: &Panel, frame: &Frame, left: f64) -> Result
     canvas.frame([frame.corner, frame.at((1.0, 0.0))], BLACK)?;
     for (place, text) in frame.x.ticks(|text| (width(text) + 1.2 * EM).max(3.0 * EM) / frame.size.0) {
         let (x, y) = frame.at((place, 0.0));
-        canvas.line(&[(x, y), (x, y + TICK)], BLACK, 5, Dash::Solid)?;
         // A label at the very end would run into the next panel, or off the page.
         if x + width(&text) / 2.0 <= frame.at((1.0, 0.0)).0 + 1.6 * MARGIN {
+            canvas.line(&[(x, y), (x, y + TICK)], BLACK, 5, Dash::Solid)?;
             canvas.text(&text, (x, y + TICK + LEADING / 2.0 + 6.0), HPos::Center)?;
         }
     }

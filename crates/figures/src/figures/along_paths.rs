@@ -16,6 +16,9 @@ fn factor(value: f64) -> String {
 /// The longest path `t = c·d²L` with its title, or else every dense cell with none.
 fn dense_rows<'a>(group: &Group<'a>) -> Option<(Risks<'a>, String)> {
     let dense: Rows = group.rows.iter().copied().filter(|row| row.regime == Some(Regime::Dense)).collect();
+    // The yardsticks' risk does not fall with `t`, so their ratios would flatten all others.
+    let dense: Rows =
+        dense.into_iter().filter(|row| !["baseline-only", "no-data"].contains(&row.family.as_str())).collect();
     let all = Risks::of(&dense).filter(|risks| distinct(&risks.rows, |row| row.d).len() > 1)?;
     match paths::dense(&all.rows).first() {
         Some(path) => Some((

@@ -11,7 +11,7 @@ use crate::numbers::{printed, strata};
 use crate::pool::Group;
 
 /// The most designs that are drawn for one estimator.
-const MOST_DESIGNS: usize = 40;
+const MOST_DESIGNS: usize = 12;
 
 fn coverage_point(x: f64, row: &SummaryRow) -> Option<Point> {
     let (covered, count) = (row.covered()?, row.replicates);

@@ -49,7 +49,9 @@ pub struct Gallery {
 }
 
 pub(crate) fn is_figure_name(name: &str) -> bool {
-    FIGURES.iter().any(|figure| Some(figure.0) == name.split("--").next())
+    let (mut parts, keys) = (name.split("--"), ["target-", "bounds-", "treatment-probability-", "level-"]);
+    parts.next().is_some_and(|stem| FIGURES.iter().any(|figure| figure.0 == stem))
+        && parts.all(|part| keys.iter().any(|key| part.starts_with(key)))
 }
 
 /// Draws each figure once for every group of comparable rows that supports it. The first has the

@@ -24,8 +24,9 @@ const COLOURS: [RGBColor; 7] = [
 pub(super) fn regimes(group: &Group) -> Option<Chart> {
     let leading: Vec<_> = group.leading().into_iter().filter(|row| row.rho.is_some()).collect();
     let risk = |row: &SummaryRow| row.mse.value.unwrap_or(row.predicted_mse);
-    let mut panel =
-        Panel::new(format!("{}: largest MSE / ρ", leading.first()?.estimator), Axis::strata(), Axis::log("t = nε²"));
+    let first = leading.first()?;
+    let resource = Axis::log("t = nε²").including(&<[f64; 2]>::from(Rate::boundaries(first.d as f64)));
+    let mut panel = Panel::new(format!("{}: largest MSE / ρ", first.estimator), Axis::strata(), resource);
     let (mut chart, boundary) = (Chart::default(), Style::line(BLACK, Dash::Solid));
     let [predicted, measured] = [false, true].map(|is_measured| {
         worst_cases(leading.iter().copied(), |row| (row.mse.value.is_some() == is_measured).then(|| risk(row)))

@@ -3,10 +3,10 @@
 use welfare_core::{Model, Rate, Target};
 use welfare_sweep::{SummaryRow, worst_cases, yardstick};
 
-use super::risks::{BOUND, GUIDE, Risks, Rows, by_estimator, in_order, longest_sweeps, measured, spread, title};
+use super::risks::{BOUND, GUIDE, Risks, Rows, by_estimator, in_order, longest_sweeps, measured, shown, spread, title};
 use crate::chart::{Axis, BLACK, Chart, Dash, Fill, GREY, Layer, Marker, Panel, Sample, Style};
 use crate::numbers::{printed, strata};
-use crate::paths::{distinct, same_resource};
+use crate::paths::same_resource;
 use crate::pool::{Group, group_by};
 
 const RESOURCE: &str = "t = nε²";
@@ -57,26 +57,27 @@ pub(super) fn risk_vs_resource(group: &Group) -> Option<Chart> {
             panel.layers.extend([Layer::Shade(SHADES[0], 0.0, saturated), Layer::Shade(SHADES[1], saturated, dense)]);
             panel.curve(chart.key("ρ(t, d)", GUIDE), move |t| Rate::at(t, d).rho);
         }
-        panel.curve(chart.key("no data", Style::line(GREY, Dash::Dotted)), move |_| no_data);
+        panel.curve(chart.key("risk with no data", Style::line(GREY, Dash::Dotted)), move |_| no_data);
         if group.model.target == Target::Welfare {
             let designs = spread(group_by(rows.iter().copied(), |row| row.n), 200);
             let risks = designs.iter().filter_map(|rows| Some((rows[0].t, yardstick(rows[0])?.worst_mse())));
-            panel.series(chart.key("baseline only", Style::line(BLACK, Dash::Dotted)), in_order(risks));
+            panel.series(chart.key("risk with the baseline only", Style::line(BLACK, Dash::Dotted)), in_order(risks));
         }
         let bounds = rows.iter().map(|row| (row.t, row.lower_bound)).filter(|point| point.1 > 0.0);
         panel.series(chart.key("lower bound", BOUND.bare_line()), in_order(bounds));
         plot_estimators(group, &mut chart, &mut panel, rows);
         chart.panels.push(panel);
     }
-    if sweeps.iter().any(|rows| rows[0].rho.is_some()) {
+    let has_rate = sweeps.iter().any(|rows| rows[0].rho.is_some());
+    if has_rate {
         let names = [("saturated", SHADES[0]), ("intermediate", SHADES[1]), ("dense", 255)];
         names.into_iter().for_each(|(name, shade)| chart.note(name.into(), Sample::Shade(shade)));
     }
     chart.caption = format!(
-        "Risk against t, for {} of the {} values of d. Filled points are the largest measured MSE over patterns. Coloured lines predict the \
-         MSE before clipping, which is drawn hollow where it is a quarter larger or more, and may leave the top of a panel. ρ jumps at t = d²L.",
-        sweeps.len(),
-        distinct(&group.rows, |row| row.d).len()
+        "Risk against t{}. Filled points are the largest measured MSE over patterns. Coloured lines predict the \
+         MSE before clipping, which is drawn hollow where it is a quarter larger or more, and may leave the top of a panel.{}",
+        shown(group, &sweeps),
+        if has_rate { " ρ jumps at t = d²L." } else { "" }
     );
     Some(chart)
 }

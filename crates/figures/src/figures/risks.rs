@@ -114,8 +114,20 @@ pub(super) fn longest_sweeps<'a>(rows: &[&'a SummaryRow], least: usize, most: us
     let longest = sweeps.iter().map(|sweep| sweep.0).max().unwrap_or(0);
     sweeps.retain(|sweep| sweep.0 >= least.max(longest / 2));
     sweeps.sort_by_key(|(length, rows)| (rows[0].d, std::cmp::Reverse((*length, rows[0].epsilon.to_bits()))));
-    sweeps.dedup_by_key(|(_, rows)| rows[0].d);
+    if sweeps.len() > most {
+        sweeps.dedup_by_key(|(_, rows)| rows[0].d);
+    }
     spread(sweeps.into_iter().map(|sweep| sweep.1).collect(), most)
+}
+
+/// For a caption: how many of the group's pairs of `d` and `ε` are shown.
+pub(super) fn shown(group: &Group, sweeps: &[Rows]) -> String {
+    let pairs = crate::paths::distinct(&group.rows, |row| (row.d, row.epsilon.to_bits())).len();
+    if sweeps.len() < pairs {
+        format!(", for {} of the {pairs} pairs of d and ε", sweeps.len())
+    } else {
+        String::new()
+    }
 }
 
 pub(super) fn title(row: &SummaryRow) -> String {

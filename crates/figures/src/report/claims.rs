@@ -1,11 +1,12 @@
 //! Claims, each with a decision rule that turns results into a verdict.
 
 use serde::Serialize;
+use welfare_core::Regime;
 use welfare_sweep::{Finding, Slope, SummaryRow, worst_cases};
 
 use super::{of_ours, of_the_paper};
 use crate::numbers::{grouped, printed};
-use crate::pool::{Group, Pool};
+use crate::pool::{Group, Pool, group_by};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -51,9 +52,29 @@ pub(super) fn held_if(holds: bool) -> Ruling {
     if holds { Ruling::Held } else { Ruling::Failed }
 }
 
-/// Each design's largest measured MSE over patterns.
+/// Each design's largest measured MSE over patterns, where there are 30 replicates to judge it by.
+pub(super) fn largest<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
+    worst_cases(rows, |row| row.mse.value.filter(|_| row.replicates >= 30))
+}
+
+/// The rows of designs that were measured at the least-favourable pattern. Only there does a small
+/// risk say anything of the worst case.
+pub(super) fn searched<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
+    let designs =
+        group_by(rows.into_iter().filter(|row| row.replicates >= 30), |row| (row.n, row.d, row.epsilon.to_bits()));
+    designs.into_iter().filter(|rows| rows.iter().any(|row| row.kind == "least-favourable")).flatten().collect()
+}
+
+/// Each such design's largest MSE.
 pub(super) fn worst<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
-    worst_cases(rows, |row| row.mse.value)
+    largest(searched(rows))
+}
+
+/// The dense designs with 16 strata or more, if their `d` spans a factor of 16. With fewer strata
+/// the baseline block's noise hides how the risk grows.
+pub(super) fn wide_and_dense(mut rows: Vec<&SummaryRow>) -> Option<Vec<&SummaryRow>> {
+    rows.retain(|row| row.regime == Some(Regime::Dense) && row.d >= 16);
+    extremes(rows.iter().map(|row| row.d as f64)).is_some_and(|(low, high)| high >= 16.0 * low).then_some(rows)
 }
 
 /// The least and the greatest of some values.

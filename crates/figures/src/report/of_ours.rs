@@ -5,7 +5,9 @@ use std::collections::HashMap;
 use welfare_core::{Interval, Regime};
 use welfare_sweep::{Check, Finding, Slope, SummaryRow, Verdict};
 
-use super::claims::{Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, slope_text, worst};
+use super::claims::{
+    Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, slope_text, wide_and_dense, worst,
+};
 use super::of_the_paper::side_of;
 use crate::numbers::{printed, strata};
 
@@ -14,13 +16,13 @@ pub(super) const CLAIMS: &[Claim] = &[
         statement: "The certified interval covers at its level at exact ties.",
         rule: "Fails if an exact upper confidence bound is below the level in any row, at a false-alarm rate of 0.1% over all rows. Holds if a row passes that is neither vacuous nor coarse.",
         needs: "replicates of the certified interval at ties",
-        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.kind == "ties"),
+        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.theta == Some(0.0)),
     },
     Claim {
         statement: "It covers on every other population too.",
         rule: "As above.",
-        needs: "replicates of the certified interval on another pattern",
-        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.kind != "ties"),
+        needs: "replicates of the certified interval away from ties",
+        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.theta != Some(0.0)),
     },
     Claim {
         statement: "The plug-in's Wald interval does not cover at ties.",
@@ -36,14 +38,14 @@ pub(super) const CLAIMS: &[Claim] = &[
     },
     Claim {
         statement: "Algorithm 1, as written, does not attain ρ at these sizes.",
-        rule: "Over dense designs, holds if the slope of ln(risk/ρ) on ln L is above 1/2 by three standard errors, and fails if it is that far below. Designs where clipping cuts the risk by a tenth are left out.",
-        needs: "replicates of paper in dense cells at two or more d",
+        rule: "Over dense designs with d ≥ 16, holds if the slope of ln(risk/ρ) on ln L is above 1/2 by three standard errors, and fails if it is that far below. Designs where clipping cuts the risk by a tenth are left out.",
+        needs: "replicates of paper in dense designs whose d, from 16 up, spans a factor of 16",
         judge: paper_misses_the_rate,
     },
     Claim {
         statement: "In the dense regime minimax has a smaller risk than the tuned plug-in.",
-        rule: "In designs whose patterns include least-favourable, fails if its risk is above the plug-in's by four standard errors anywhere.",
-        needs: "replicates of both in one dense cell with the pattern least-favourable",
+        rule: "Fails if its risk is above the plug-in's by four standard errors anywhere.",
+        needs: "replicates of both in one dense design",
         judge: beats_the_plug_in,
     },
     Claim {
@@ -95,7 +97,7 @@ fn covers(evidence: &Evidence, chosen: fn(&SummaryRow) -> bool) -> Outcome {
 
 fn wald_fails(evidence: &Evidence) -> Outcome {
     let findings = findings(evidence, Check::Coverage, |row| {
-        row.family == "plug-in" && row.interval == Interval::Wald && row.kind == "ties"
+        row.family == "plug-in" && row.interval == Interval::Wald && row.theta == Some(0.0)
     });
     let is_open = with_verdict(&findings, Verdict::Undecided) + with_verdict(&findings, Verdict::Vacuous) > 0;
     let ruling = if with_verdict(&findings, Verdict::Fail) > 0 {
@@ -122,21 +124,17 @@ fn paper_is_vacuous(evidence: &Evidence) -> Outcome {
 
 fn paper_misses_the_rate(evidence: &Evidence) -> Outcome {
     let rows = worst(evidence.group.of_family(&["paper"]));
-    let slope =
-        Slope::of_log_gain(rows.into_iter().filter(|row| row.mse.value >= row.raw_mse.value.map(|raw| 0.9 * raw)))?;
+    let slope = Slope::of_log_gain(wide_and_dense(
+        rows.into_iter().filter(|row| row.mse.value >= row.raw_mse.value.map(|raw| 0.9 * raw)).collect(),
+    )?)?;
     Some((side_of(slope, 0.5, [Ruling::Held, Ruling::Failed]), format!("The slope is {}.", slope_text(slope))))
 }
 
 fn beats_the_plug_in(evidence: &Evidence) -> Outcome {
     let design = |row: &SummaryRow| (row.n, row.d, row.epsilon.to_bits());
-    let [ours, theirs] = ["minimax", "plug-in"].map(|family| {
-        let rows = evidence.group.of_family(&[family]);
-        let searched = rows
-            .iter()
-            .filter(|row| row.kind == "least-favourable" && row.regime == Some(Regime::Dense) && row.replicates > 0);
-        let searched: std::collections::HashSet<_> = searched.map(|row| design(row)).collect();
-        worst(rows.into_iter().filter(|row| searched.contains(&design(row))))
-    });
+    let dense =
+        |family| worst(evidence.group.of_family(&[family]).into_iter().filter(|row| row.regime == Some(Regime::Dense)));
+    let [ours, theirs] = ["minimax", "plug-in"].map(dense);
     let theirs: HashMap<_, _> = theirs.into_iter().map(|row| (design(row), row.mse)).collect();
     let pairs = ours.iter().filter_map(|row| {
         let other = theirs.get(&design(row))?;

@@ -3,18 +3,21 @@
 use welfare_core::{Interval, Regime, Target};
 use welfare_sweep::{Slope, SummaryRow, worst_cases, yardstick};
 
-use super::claims::{Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, slope_text, worst};
+use super::claims::{
+    Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, largest, searched, slope_text, wide_and_dense,
+    worst,
+};
 use crate::numbers::{printed, strata};
 use crate::paths::{self, elbow_rate};
 
 const BAND: (f64, f64) = (0.01, 4.0);
-const BAND_RULE: &str = "Fails if risk/ρ leaves 0.01 to 4 in any design. Trivial if no risk is 10% below that of using no vector message. Without the pattern least-favourable it can fail above the band, and is otherwise undecided.";
+const BAND_RULE: &str = "Holds if risk/ρ is from 0.01 to 4 in every design, and fails if it leaves that band by four standard errors. Trivial if no risk is 10% below that of using no vector message.";
 
 pub(super) const CLAIMS: &[Claim] = &[
     Claim {
         statement: "In the dense regime the risk is of order d²/(tL).",
         rule: BAND_RULE,
-        needs: "replicates of minimax, calibrated or hybrid in dense cells",
+        needs: "replicates of minimax or calibrated in dense cells",
         judge: |evidence| in_band(evidence, Target::Welfare, Some(Regime::Dense)),
     },
     Claim {
@@ -31,8 +34,8 @@ pub(super) const CLAIMS: &[Claim] = &[
     },
     Claim {
         statement: "The rate gains a factor L over the plug-in's d²/t.",
-        rule: "Over dense designs, holds if the slope of ln(risk/ρ) on ln L is below 1/2 by three standard errors, and fails if it is that far above. A plug-in's slope tends to 1.",
-        needs: "dense cells at two or more d",
+        rule: "Over dense designs with d ≥ 16, holds if the slope of ln(risk/ρ) on ln L is below 1/2 by three standard errors, and fails if it is that far above. A plug-in's slope tends to 1.",
+        needs: "dense designs whose d, from 16 up, spans a factor of 16",
         judge: log_gain,
     },
     Claim {
@@ -49,13 +52,13 @@ pub(super) const CLAIMS: &[Claim] = &[
     },
     Claim {
         statement: "The order 1/t holds only while d is bounded.",
-        rule: "Over dense designs, holds if the slope of ln(t × risk) on ln d is above 1 by three standard errors, and fails if it is that far below.",
-        needs: "dense cells at two or more d",
+        rule: "Over dense designs with d ≥ 16, holds if the slope of ln(t × risk) on ln d is above 1 by three standard errors, and fails if it is that far below.",
+        needs: "dense designs whose d, from 16 up, spans a factor of 16",
         judge: unbounded_strata,
     },
     Claim {
         statement: "Along t ∝ d² the risk is of order (ln L / L)².",
-        rule: "Fails if the risk over (ln L / L)² leaves 0.01 to 4 on a path with t/d² from 1 to 4. ln L hardly moves at any d that can be simulated.",
+        rule: "Fails if the risk over (ln L / L)² leaves 0.01 to 4, by four standard errors, on a path with t/d² from 1 to 4. ln L hardly moves at any d that can be simulated.",
         needs: "three or more d with one t/d² from 1 to 4",
         judge: elbow,
     },
@@ -88,28 +91,30 @@ fn is_within((low, high): (f64, f64), band: (f64, f64)) -> bool {
     band.0 <= low && high <= band.1
 }
 
-/// Without the least-favourable pattern, a small risk says nothing against a claim about the worst case.
-fn band_for(evidence: &Evidence) -> (f64, f64) {
-    if evidence.group.rows.iter().any(|row| row.kind == "least-favourable") { BAND } else { (0.0, BAND.1) }
+/// Whether a risk over a rate is outside the band by four standard errors: below it, and above it.
+fn leaves_the_band(row: &SummaryRow, rate: f64) -> [bool; 2] {
+    let (risk, margin) = (row.mse.value.unwrap_or(0.0), 4.0 * row.mse.mcse.unwrap_or(0.0));
+    [risk + margin < BAND.0 * rate, risk - margin > BAND.1 * rate]
 }
 
 fn in_band(evidence: &Evidence, target: Target, regime: Option<Regime>) -> Outcome {
-    let rows = worst(evidence.group.attaining().into_iter().filter(|row| row.target == target));
-    let rows: Vec<_> =
-        rows.iter().filter(|row| row.rho.is_some() && (regime.is_none() || row.regime == regime)).collect();
+    let is_chosen =
+        |row: &&SummaryRow| row.target == target && row.rho.is_some() && (regime.is_none() || row.regime == regime);
+    let chosen: Vec<_> = evidence.group.attaining().into_iter().filter(is_chosen).collect();
+    let (all, searched) = (largest(chosen.iter().copied()), worst(chosen));
+    let leaves =
+        |rows: &[&SummaryRow], side: usize| rows.iter().any(|row| leaves_the_band(row, row.rho.unwrap_or(1.0))[side]);
+    let rows = if searched.is_empty() || leaves(&all, 1) { &all } else { &searched };
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / row.rho?)))?;
-    let band = band_for(evidence);
-    let gains = rows
-        .iter()
-        .filter(|row| {
-            row.evaluation_block > 0 && row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())
-        })
-        .count();
-    let ruling = match is_within(ratios, band) {
-        false => Ruling::Failed,
-        true if band != BAND => Ruling::Undecided,
-        true if gains == 0 => Ruling::Trivial,
-        true => Ruling::Held,
+    let is_gain = |row: &SummaryRow| {
+        row.evaluation_block > 0 && row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())
+    };
+    let gains = rows.iter().filter(|row| is_gain(row)).count();
+    let ruling = match () {
+        () if leaves(&searched, 0) || leaves(&all, 1) => Ruling::Failed,
+        () if searched.is_empty() || !is_within(ratios, BAND) => Ruling::Undecided,
+        () if gains == 0 => Ruling::Trivial,
+        () => Ruling::Held,
     };
     let (label, designs) = (&rows[0].estimator, count(rows.len(), "design"));
     Some((
@@ -128,9 +133,9 @@ pub(super) fn side_of(slope: Slope, value: f64, [above, below]: [Ruling; 2]) -> 
 }
 
 fn log_gain(evidence: &Evidence) -> Outcome {
-    let rows = of_welfare(evidence);
+    let rows = wide_and_dense(of_welfare(evidence))?;
     let slope = Slope::of_log_gain(rows.iter().copied())?;
-    let rival = Slope::of_log_gain(worst(evidence.group.of_family(&["plug-in"])));
+    let rival = wide_and_dense(worst(evidence.group.of_family(&["plug-in"]))).and_then(Slope::of_log_gain);
     let rival = rival.map_or(String::new(), |slope| format!(" The plug-in's is {}.", slope_text(slope)));
     Some((
         side_of(slope, 0.5, [Ruling::Failed, Ruling::Held]),
@@ -144,7 +149,7 @@ fn honest_length(evidence: &Evidence) -> Outcome {
         .attaining()
         .into_iter()
         .filter(|row| row.interval == Interval::Certified && row.target == Target::Welfare && row.rho.is_some());
-    let rows = worst_cases(certified, |row| row.length.value);
+    let rows = worst_cases(searched(certified), |row| row.length.value);
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.length.value? / row.rho?.sqrt())))?;
     Some((
         held_if(is_within(ratios, (BAND.0.sqrt(), 2.0 * (BAND.1 / (1.0 - evidence.group.model.level)).sqrt()))),
@@ -165,7 +170,7 @@ fn two_strata(evidence: &Evidence) -> Outcome {
 }
 
 fn unbounded_strata(evidence: &Evidence) -> Outcome {
-    let rows: Vec<_> = of_welfare(evidence).into_iter().filter(|row| row.regime == Some(Regime::Dense)).collect();
+    let rows = wide_and_dense(of_welfare(evidence))?;
     let slope = Slope::of_risk(rows.iter().copied(), |row| Some((row.d as f64, 1.0 / row.t)))?;
     Some((
         side_of(slope, 1.0, [Ruling::Held, Ruling::Failed]),
@@ -183,7 +188,7 @@ fn elbow(evidence: &Evidence) -> Outcome {
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / elbow_rate(row.d as f64))))?;
     let largest = strata(rows.iter().map(|row| row.d).max()?);
     Some((
-        limit_if(is_within(ratios, band_for(evidence))),
+        limit_if(rows.iter().all(|row| leaves_the_band(row, elbow_rate(row.d as f64)) == [false; 2])),
         format!("{}: the ratio is {}, up to d = {largest}.", rows[0].estimator, from_to(ratios)),
     ))
 }
@@ -209,7 +214,7 @@ fn collapse(evidence: &Evidence) -> Outcome {
         .attaining()
         .into_iter()
         .filter(|row| row.n >= 1000 && row.rho.is_some() && row.raw_mse.mcse.is_some());
-    let sets = paths::same_resource(&worst_cases(large, |row| row.raw_mse.value.filter(|mse| *mse > 0.0)));
+    let sets = paths::same_resource(&worst_cases(searched(large), |row| row.raw_mse.value.filter(|mse| *mse > 0.0)));
     let (mut holds, mut widest) = (true, 1.0f64);
     let risk = |row: &SummaryRow| row.raw_mse.value.unwrap_or(1.0);
     for set in &sets {

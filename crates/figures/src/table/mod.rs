@@ -5,7 +5,7 @@ mod rounding;
 
 use std::collections::HashMap;
 
-use welfare_sweep::{Measured, SummaryRow};
+use welfare_sweep::{Measured, SummaryRow, worst_cases};
 use welfare_tables::{Error, Result};
 
 pub use self::formats::TableFormat;
@@ -113,7 +113,7 @@ impl<'a> Table<'a> {
             (measured, estimated("mse", "MSE", |row| row.mse)),
             (measured, estimated("coverage", "coverage", |row| row.coverage)),
             (measured, estimated("length", "length", |row| row.length)),
-            (predicted, column("predicted_mse", "predicted MSE", |row| computed(Some(row.predicted_mse)))),
+            (predicted, column("predicted_mse", "predicted raw MSE", |row| computed(Some(row.predicted_mse)))),
             (predicted, column("worst_mse", "worst MSE", |row| computed(Some(row.worst_mse)))),
             (predicted, column("radius", "radius", |row| computed(Some(row.radius)))),
         ];
@@ -169,9 +169,13 @@ impl<'a> Table<'a> {
 }
 
 /// The pooled summary, with each figure rounded to what its standard error supports. With `versus`,
-/// it also has each row's MSE over that estimator's.
-pub fn table(pool: &Pool, format: TableFormat, versus: Option<&str>) -> Result<String> {
+/// it also has each row's MSE over that estimator's. With `worst`, it has only each design's
+/// row with the largest MSE, for each estimator.
+pub fn table(pool: &Pool, format: TableFormat, versus: Option<&str>, worst: bool) -> Result<String> {
     let mut table = Table::new(pool);
     versus.map_or(Ok(()), |label| table.compare_with(label))?;
+    if worst {
+        table.rows = worst_cases(table.rows, |row| row.mse.value.or(Some(row.predicted_mse)));
+    }
     format.write(&table)
 }

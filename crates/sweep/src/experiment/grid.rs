@@ -53,17 +53,6 @@ impl<'a> Grid<'a> {
         Ok(Self { strata, epsilons, people, people_node })
     }
 
-    /// The number of designs for one `d`.
-    pub(super) fn size(&self) -> f64 {
-        let people = match &self.people {
-            People::Given(values) => values.len() as f64,
-            People::Resource { scales, d_powers, log_powers } => {
-                [scales, d_powers, log_powers].iter().map(|axis| axis.len() as f64).product()
-            }
-        };
-        people * self.epsilons.len() as f64
-    }
-
     pub(super) fn designs(&self, d: u64, model: Model) -> Result<Vec<Design>> {
         let mut designs = Vec::new();
         for &epsilon in &self.epsilons {

@@ -3,6 +3,7 @@
 mod axis;
 mod estimators;
 mod grid;
+mod limits;
 mod patterns;
 mod replicates;
 mod rows;
@@ -110,6 +111,7 @@ impl Experiment {
         let document = Node::document(path, text)?;
         let fields = document.fields(&KEYS)?;
         rate_band(&document)?;
+        limits::check(&document, fields.require("grid")?.items()?)?;
         let mut experiment = Self {
             name: fields
                 .read("name", label)?

@@ -25,7 +25,9 @@ fn count(node: &Node) -> Result<u64> {
 }
 
 impl Replicates {
-    pub(crate) const fn exactly(count: u64) -> Self {
+    pub(super) const DEFAULT: Self = Self::exactly(2000);
+
+    const fn exactly(count: u64) -> Self {
         Self { precision: f64::INFINITY, min: count, max: count }
     }
 
@@ -47,13 +49,11 @@ impl Replicates {
         Ok(Self { precision, min, max })
     }
 
-    /// What satisfies two grids that both ask for a row.
-    pub(super) fn or(self, other: Self) -> Self {
-        Self {
-            precision: self.precision.min(other.precision),
-            min: self.min.max(other.min),
-            max: self.max.max(other.max),
-        }
+    /// The larger count, for a row that two grids ask for. Nothing if they want two precisions.
+    pub(super) fn or(self, other: Self) -> Option<Self> {
+        let precision = if self.fixed().is_some() { other.precision } else { self.precision };
+        let larger = Self { precision, min: self.min.max(other.min), max: self.max.max(other.max) };
+        (self.precision == other.precision || self.fixed().or(other.fixed()).is_some()).then_some(larger)
     }
 
     /// The count, if it does not wait on a prediction.

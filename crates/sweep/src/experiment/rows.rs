@@ -1,4 +1,4 @@
-//! Lists the union of an experiment's grids, and refuses one that is past the limits.
+//! Lists the union of an experiment's grids.
 
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
@@ -7,10 +7,9 @@ use welfare_core::{Estimator, Model, Objective};
 use welfare_tables::{Fields, Node, Result};
 
 use super::grid::Grid;
-use super::{EstimatorEntry, Experiment, MAX_REPLICATES, MAX_ROWS, PatternEntry, Replicates, Row, blame};
+use super::{EstimatorEntry, Experiment, KEYS, PatternEntry, Replicates, Row, blame};
 use crate::key::Key;
 
-const DEFAULT_REPLICATES: Replicates = Replicates::exactly(2000);
 const DEFAULT_PATTERNS: [&str; 2] = ["ties", "least-favourable"];
 
 /// What a grid runs: its own lists, or else those at the top of the file.
@@ -56,12 +55,6 @@ impl Catalogue<'_> {
                 known.extend((number == known.len()).then_some(entry));
                 numbers.push(number);
             }
-            if numbers.len().max(known.len()) as u64 > MAX_ROWS {
-                return Err(item.error(format!(
-                    "{} patterns are past the limit of {MAX_ROWS} summary rows",
-                    numbers.len().max(known.len())
-                )));
-            }
         }
         Ok(numbers)
     }
@@ -103,9 +96,14 @@ impl Experiment {
     pub(super) fn list_rows(&mut self, fields: Fields, model: Model, folder: &Path) -> Result<()> {
         let mut catalogue = Catalogue { experiment: self, folder, labels: HashMap::new(), patterns: HashMap::new() };
         let top = catalogue
-            .lists(fields, &Lists { estimators: Vec::new(), patterns: Vec::new(), replicates: DEFAULT_REPLICATES })?;
-        let (mut blocks, mut rows, mut replicates) = (Vec::new(), 0.0, 0.0);
-        for node in fields.require("grid")?.items()? {
+            .lists(fields, &Lists { estimators: Vec::new(), patterns: Vec::new(), replicates: Replicates::DEFAULT })?;
+        let (grids, mut blocks) = (fields.require("grid")?, Vec::new());
+        for node in grids.items()? {
+            if let Some((key, stray)) =
+                KEYS.iter().filter(|key| !Grid::KEYS.contains(key)).find_map(|key| Some((key, node.child(key)?)))
+            {
+                return Err(stray.error(format!("`{key}` is not a key of a grid; move it above the first [grid]")));
+            }
             let fields = node.fields(&Grid::KEYS)?;
             let (grid, lists) = (Grid::read(node, fields)?, catalogue.lists(fields, &top)?);
             let lists = catalogue.with_defaults(lists, model)?;
@@ -116,18 +114,6 @@ impl Experiment {
             }
             let groups: Vec<_> =
                 groups.into_iter().map(|(d, patterns)| (d.map_or(axis.clone(), |d| vec![d]), patterns)).collect();
-            let cells: f64 =
-                groups.iter().map(|(strata, patterns)| strata.len() as f64 * patterns.len() as f64 * grid.size()).sum();
-            rows += cells * lists.estimators.len() as f64;
-            replicates += cells * lists.estimators.len() as f64 * lists.replicates.max as f64;
-            if rows > MAX_ROWS as f64 {
-                return Err(node.error(format!("the grids have {rows} summary rows, past the limit of 10^6")));
-            }
-            if replicates > MAX_REPLICATES as f64 {
-                return Err(
-                    node.error(format!("the grids have up to {replicates} replicate rows, past the limit of 10^10"))
-                );
-            }
             blocks.push((node.place(), grid, lists, groups));
         }
         for (place, grid, lists, groups) in blocks {
@@ -149,11 +135,12 @@ impl Experiment {
         let order =
             |row: &Row| (row.design.d(), row.design.epsilon().to_bits(), row.design.n(), row.pattern, row.estimator);
         self.rows.sort_unstable_by_key(order);
-        self.rows.dedup_by(|again, first| {
-            let same = order(again) == order(first);
-            first.replicates = if same { first.replicates.or(again.replicates) } else { first.replicates };
-            same
-        });
+        for repeats in self.rows.chunk_by_mut(|a, b| order(a) == order(b)) {
+            let larger = repeats.iter().try_fold(repeats[0].replicates, |larger, row| larger.or(row.replicates));
+            let cause = "two grids ask for one row with different `precision`; give them one, or keep them apart";
+            repeats[0].replicates = larger.ok_or_else(|| grids.error(cause))?;
+        }
+        self.rows.dedup_by_key(|row| order(row));
         Ok(())
     }
 }

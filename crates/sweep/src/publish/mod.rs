@@ -13,7 +13,7 @@ use rayon::prelude::*;
 use welfare_tables::{At, ParquetWriter, Result, Staged};
 
 use self::outcomes::Tally;
-pub(crate) use self::parts::check_strangers;
+pub(crate) use self::parts::{check_strangers, is_sound};
 use crate::computed::Computed;
 use crate::exhibits::Exhibits;
 use crate::provenance::metadata;

@@ -57,6 +57,12 @@ fn stem_of(name: &str) -> Option<&str> {
     is_ours.then(|| &name[..27])
 }
 
+/// Whether a part is there, with the bytes that its name says.
+pub(crate) fn is_sound(path: &Path) -> bool {
+    let name = file_name(path);
+    stem_of(&name).zip(digest(path).ok()).is_some_and(|(stem, digest)| part_name(stem, digest) == name)
+}
+
 fn entries(folder: &Folder) -> Result<Vec<PathBuf>> {
     Ok(list(&folder.replicates())?.into_iter().filter(|path| !is_hidden(path)).collect())
 }
@@ -119,13 +125,10 @@ impl Publisher<'_> {
             let name = file_name(&path);
             let number =
                 stem_of(&name).and_then(|stem| parts.binary_search_by(|part| part.stem.as_str().cmp(stem)).ok());
-            let sound = number.map(|number| digest(&path).map(|digest| part_name(&parts[number].stem, digest) == name));
-            Ok((number, sound.transpose().at(&path)?, path))
+            (number, number.map(|_| is_sound(&path)), path)
         };
         let mut unwanted = Vec::new();
-        for (number, sound, path) in
-            entries(&self.sweep.folder)?.into_par_iter().map(judge).collect::<Result<Vec<_>>>()?
-        {
+        for (number, sound, path) in entries(&self.sweep.folder)?.into_par_iter().map(judge).collect::<Vec<_>>() {
             match number.map(|number| &mut parts[number].name) {
                 Some(name @ None) if sound == Some(true) => *name = Some(file_name(&path)),
                 _ => {

@@ -91,7 +91,8 @@ impl Folder {
         marker.as_ref().map_or(Ok(()), |marker| check_format(&self.marker(), &marker.format.to_string()))?;
         let summary =
             footer(&self.summary()).ok().map(|table| Provenance::read(&self.summary(), &table)).transpose()?.flatten();
-        Ok(marker.map(|marker| marker.name).or(summary.map(|provenance| provenance.name)))
+        let name = marker.map(|marker| marker.name).or(summary.map(|provenance| provenance.name));
+        Ok(name.or_else(|| Some(self.plan().ok()??.name)))
     }
 
     /// Refuses a folder that is neither new nor this experiment's. It writes nothing.
@@ -147,6 +148,16 @@ impl Folder {
         fs::create_dir_all(self.staging()).at(&self.staging())?;
         list(&self.staging())?.iter().try_for_each(|path| fs::remove_file(path).at(path))?;
         Ok(file)
+    }
+
+    /// A way to take back the next announcement, should it turn out to ask for the impossible.
+    pub(crate) fn retraction(&self) -> impl FnOnce() -> Result<()> + use<> {
+        let files = [self.store().join("plan"), self.experiment()].map(|path| (fs::read(&path).ok(), path));
+        move || {
+            files.iter().try_for_each(|(old, path)| {
+                old.as_ref().map_or_else(|| fs::remove_file(path).at(path), |old| update(path, old))
+            })
+        }
     }
 
     /// Records what is asked for, before any of it is done.

@@ -104,7 +104,7 @@ pub(super) struct Writer {
     journal: u32,
     pub(super) length: u64,
     /// After a failed write the file may end in half a record, and nothing may follow that.
-    failure: Option<welfare_tables::Error>,
+    pub(super) failure: Option<welfare_tables::Error>,
 }
 
 impl Writer {

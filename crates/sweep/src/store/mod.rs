@@ -103,6 +103,11 @@ impl Store {
         self.append(&Entry::new(key, 8 * first, true, bytes.as_flattened()))
     }
 
+    /// Whether a write to this process's journal has failed.
+    pub(crate) fn has_failed(&self) -> bool {
+        lock(&self.own).0.as_ref().is_some_and(|writer| writer.failure.is_some())
+    }
+
     /// Lets readers see what has been added.
     pub(crate) fn settle(&mut self) {
         let (writer, added) = &mut *lock(&self.own);

@@ -8,6 +8,7 @@ use std::fmt::Display;
 use std::path::{Path, PathBuf};
 
 use ::csv::ByteRecord;
+use unicode_normalization::UnicodeNormalization;
 
 use self::csv::CsvSource;
 use self::parquet::ParquetSource;
@@ -16,7 +17,7 @@ use crate::error::{Error, Result};
 
 /// Whether a path is read and written as Parquet. Any other is CSV.
 pub fn is_parquet(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("parquet") || ending.eq_ignore_ascii_case("pq"))
+    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("parquet"))
 }
 
 /// Without surrounding spaces, nor the quotes that a space before them keeps a parser from seeing.
@@ -25,9 +26,10 @@ fn trimmed(text: &str) -> &str {
     text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).map_or(text, str::trim)
 }
 
-/// The form in which names and labels are compared: trimmed, in lower case, with single spaces.
+/// The form in which names and labels are compared: trimmed, in lower case, with single spaces
+/// and with accents composed.
 pub fn normalised(text: &str) -> String {
-    trimmed(text).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase()
+    trimmed(text).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
 }
 
 /// Where each of `names` is in a header.
@@ -90,8 +92,13 @@ impl Rows {
         let Some((source, places)) = opened else {
             let seen: String = closest.1.join(", ").escape_debug().take(300).collect();
             let hint = if is_parquet(path) { "" } else { " (a CSV file is UTF-8, with commas, semicolons or tabs)" };
-            let cause =
-                if seen.is_empty() { "the file is empty".into() } else { format!("the closest header has: {seen}") };
+            let cause = if seen.is_empty() {
+                "the file is empty".into()
+            } else if closest.1.concat().contains('\0') {
+                "the file is not UTF-8 text".into()
+            } else {
+                format!("the closest header has: {seen}")
+            };
             return Err(Error::at(path, format!("no header has {wanted}{hint}; {cause}")));
         };
         Ok(Self { path: path.into(), names, places, source, record: ByteRecord::new(), mark: Cell::new(None) })
