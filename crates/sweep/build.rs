@@ -14,8 +14,9 @@ fn packaged_commit() -> Option<String> {
 }
 
 fn checkout_commit() -> Option<String> {
-    git(&["ls-files", "--error-unmatch", "build.rs"])?;
     println!("cargo::rerun-if-changed={}", git(&["rev-parse", "--git-path", "logs/HEAD"])?);
+    // A copy inside somebody else's repository must not take that one's commit.
+    git(&["ls-files", "--error-unmatch", "build.rs"])?;
     git(&["rev-parse", "HEAD"])
 }
 
