@@ -100,7 +100,7 @@ impl Channel {
     }
 
     /// The message for the target `ate`: whether a sign with mean `δS` is `+1`.
-    pub fn contrast_sign(&self, record: &Record, generator: &mut impl Rng) -> bool {
+    pub(crate) fn contrast_sign(&self, record: &Record, generator: &mut impl Rng) -> bool {
         self.private_sign(self.contrast_signal(record), generator)
     }
 

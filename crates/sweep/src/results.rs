@@ -52,6 +52,7 @@ impl Results {
             (Some(_), Some(plan)) => {
                 manifest.plan != plan.fingerprint || digest(&summary).at(&summary)? == manifest.summary
             }
+            (None, Some(_)) if table.metadata("program").is_some() => false,
             // Another program has written it anew. That is the user's choice, so long as no row is gone.
             (None, Some(plan)) => {
                 let mut rows = 0;

@@ -9,7 +9,7 @@ mod rows;
 mod settings;
 
 pub use error::{At, Error, Result};
-pub use output::{Staged, csv_text, write_csv, write_whole};
+pub use output::{Staged, write_csv, write_whole};
 pub use parquet::{Column, Kind, ParquetWriter, Value};
 pub use rows::{Row, Rows, is_decoding, is_parquet, normalised};
 pub use settings::{Fields, Node, nearest, read_settings};

@@ -92,12 +92,12 @@ pub fn write_whole(path: &Path, content: &[u8]) -> Result<()> {
 }
 
 /// Text for a CSV field. What a spreadsheet would run as a formula gets an apostrophe in front.
-pub fn csv_text(text: &str) -> Cow<'_, str> {
+fn csv_text(text: &str) -> Cow<'_, str> {
     let is_formula = text.trim_start().starts_with(['=', '+', '-', '@']) && !text.parse().is_ok_and(f64::is_finite);
     if is_formula { format!("'{text}").into() } else { text.into() }
 }
 
-/// Writes rows of fields as CSV, each passed through [`csv_text`].
+/// Writes rows of fields as CSV, none of which a spreadsheet will run.
 pub fn write_csv<R: IntoIterator<Item: AsRef<str>>>(
     out: impl Write,
     rows: impl IntoIterator<Item = R>,

@@ -51,12 +51,13 @@ fn a_damaged_summary_is_an_error_or_a_warning_and_never_a_panic() {
     let study = Study::new();
     study.sweep(SMALL, "r");
     let sound = fs::read(study.path("r/summary.parquet")).unwrap();
-    for place in (0..sound.len()).step_by(sound.len() / 150) {
+    let key = sound.windows(5).rposition(|bytes| bytes == b"\x04plan").unwrap() + 1;
+    for place in (0..sound.len()).step_by(sound.len() / 150).chain([key]) {
         let mut bytes = sound.clone();
         bytes[place] ^= 0x5a;
         study.write("r/summary.parquet", bytes);
         let outcome = study.run("table r");
-        // Damage to the name of a metadata key makes it look like another program's file.
+        // Damage that hides all the metadata makes it look like another program's file.
         assert!(
             outcome.status == 2 || outcome.messages.contains("not as a sweep wrote it"),
             "{place}: {}",

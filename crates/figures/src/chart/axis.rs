@@ -132,10 +132,9 @@ impl Span {
                         .map(|value| (value, printed(value)))
                         .collect()
                 };
-                let is_short = base == 10.0 && self.high - self.low < 2.5 && self.low > -3.0 && self.high < 5.0
-                    || base == 10.0
-                        && self.high - self.low < 2.0
-                        && (self.high < -3.0 || self.low > 6.0 || self.low.ceil() >= self.high.floor());
+                let (length, is_plain) = (self.high - self.low, self.low > -3.3 && self.high < 5.0);
+                let is_bare = self.low.ceil() >= self.high.floor();
+                let is_short = base == 10.0 && (is_bare || (is_plain && length < 3.0));
                 [between(&[1.0, 2.0, 5.0]), between(&[1.0, 3.0])]
                     .into_iter()
                     .filter(|_| is_short)

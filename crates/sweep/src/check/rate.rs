@@ -77,7 +77,7 @@ impl Slope {
     }
 
     /// Whether it is above a value by three standard errors.
-    pub fn exceeds(self, value: f64) -> bool {
+    fn exceeds(self, value: f64) -> bool {
         self.value - 3.0 * self.se > value
     }
 }
