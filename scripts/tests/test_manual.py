@@ -39,7 +39,7 @@ def test_page(page, clone, tmp_path):
             assert duckdb.connect(config={"file_search_path": str(folder)}).sql(code).fetchall()
         elif name := re.match(r"[#%] (\S+\.\w+)\n", code):
             (folder / name[1]).write_text(code)
-    for target in re.findall(r"\]\(([^)#]+)", page.read_text()):
+    for target in re.findall(r"\]\((?!https:)([^)#]+)", page.read_text()):
         assert (page.parent / target).exists(), target
 
 
