@@ -110,8 +110,8 @@ def growth(bench: Bench) -> None:
         "10⁸ rows": experiment(2, 1e6, bench.size(1e8)),
         "d = 2²⁶, 4 replicates": experiment(bench.size(2**26), 1e15, 4, '"plug-in"', '{ kind = "ramp", theta = 0.1 }'),
         "10⁴ cells, each with its own fit": experiment(16, designs, 10, given),
-        "10⁴ cells": cells(100 + bench.size(9900)),
-        "10⁵ cells": cells(100 + bench.size(99_900)),
+        "10⁴ cells": cells(200 + bench.size(9800)),
+        "10⁵ cells": cells(200 + bench.size(99_800)),
     }
 
     def row(name: str, text: str) -> list[object]:
