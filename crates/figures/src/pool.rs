@@ -39,10 +39,15 @@ pub(crate) fn group_by<T, K: std::hash::Hash + Eq>(
     groups
 }
 
+/// What the rows of one design share.
+pub(crate) fn design_key(row: &SummaryRow) -> (u64, u64, u64) {
+    (row.n, row.d, row.epsilon.to_bits())
+}
+
 /// Leaves out the designs that were run at ties alone, if others were run at their least-favourable
 /// pattern. Their largest risk is far from a worst case, and would break every curve.
 fn without_ties_alone<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
-    let designs = group_by(rows, |row| (row.n, row.d, row.epsilon.to_bits()));
+    let designs = group_by(rows, |row| design_key(row));
     let any_searched = designs.iter().flatten().any(|row| row.kind == "least-favourable");
     designs.into_iter().filter(|rows| !any_searched || rows.iter().any(|row| row.kind != "ties")).flatten().collect()
 }
@@ -156,6 +161,12 @@ impl<'a> Group<'a> {
             .filter_map(|row| Some((rank(row)?, &row.estimator)))
             .min_by_key(|(rank, _)| *rank);
         self.rows.iter().copied().filter(|row| first.is_some_and(|(_, label)| row.estimator == *label)).collect()
+    }
+
+    /// The pool's rows for the average effect, which has no kink, in a model that is otherwise this one.
+    pub(crate) fn average_effect(&self) -> impl Iterator<Item = &'a SummaryRow> {
+        let model = Model { target: Target::Ate, ..self.model };
+        self.pool.rows().filter(move |row| row.model() == model && row.family == "mean")
     }
 
     /// The rows of the estimator that stands for the paper's rate.

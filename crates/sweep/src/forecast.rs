@@ -10,7 +10,6 @@ use welfare_tables::Result;
 use crate::computed::Fit;
 use crate::experiment::{Experiment, PatternEntry, cell_name};
 use crate::plan::replicate_cost;
-use crate::publish::check_strangers;
 use crate::run::{Holding, Sweep, length};
 use crate::store::Store;
 
@@ -68,8 +67,7 @@ impl Sweep<'_> {
 
     /// Sizes the work that is left. It writes nothing.
     pub fn forecast(&self) -> Result<Forecast> {
-        self.folder.admit(self.experiment)?;
-        check_strangers(&self.folder)?;
+        self.admit()?;
         let (store, shares) = (Store::open(&self.folder, "")?, self.plan.shares_of(self.shard));
         let rows = shares.par_chunk_by(|a, b| a.row == b.row).map_init(
             || store.reader(),

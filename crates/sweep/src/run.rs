@@ -97,12 +97,17 @@ impl<'a> Sweep<'a> {
         Self { experiment, folder: Folder::new(folder), plan: Plan::new(experiment), shard }
     }
 
+    /// Refuses a folder that this sweep may not use. It writes nothing.
+    pub(crate) fn admit(&self) -> Result<()> {
+        self.folder.admit(self.experiment)?;
+        check_strangers(&self.folder)
+    }
+
     /// Does what is missing on rayon's threads and, unless this is a shard, publishes the results.
     ///
     /// The process may be killed at any moment. A later run goes on from the last finished piece.
     pub fn run(&self, observer: &dyn Observer) -> Result<Outcome> {
-        self.folder.admit(self.experiment)?;
-        check_strangers(&self.folder)?;
+        self.admit()?;
         self.folder.claim(self.experiment)?;
         let waiting = || observer.notice("another sweep is running in this folder; waiting for it to end");
         let _lock = self.shard.is_none().then(|| self.folder.lock(waiting)).transpose()?;

@@ -1,13 +1,13 @@
 //! Risk as `d` grows, with `t` tied to it.
 
-use welfare_core::{Model, Rate, Regime, Target, log_factor};
+use welfare_core::{Rate, Regime, Target, log_factor};
 use welfare_sweep::SummaryRow;
 
 use super::risks::{GUIDE, Risks, Rows};
 use crate::chart::{Axis, Chart, Panel};
 use crate::numbers::{printed, superscript};
 use crate::paths::{self, Path, distinct, elbow_rate};
-use crate::pool::Group;
+use crate::pool::{Group, design_key};
 
 fn factor(value: f64) -> String {
     if value == 1.0 { String::new() } else { format!("{}·", printed(value)) }
@@ -15,10 +15,9 @@ fn factor(value: f64) -> String {
 
 /// The longest path `t = c·d²L` with its title, or else every dense cell with none.
 fn dense_rows<'a>(group: &Group<'a>) -> Option<(Risks<'a>, String)> {
-    let dense: Rows = group.rows.iter().copied().filter(|row| row.regime == Some(Regime::Dense)).collect();
+    let dense = group.rows.iter().copied().filter(|row| row.regime == Some(Regime::Dense));
     // The yardsticks' risk does not fall with `t`, so their ratios would flatten all others.
-    let dense: Rows =
-        dense.into_iter().filter(|row| !["baseline-only", "no-data"].contains(&row.family.as_str())).collect();
+    let dense: Rows = dense.filter(|row| !["baseline-only", "no-data"].contains(&row.family.as_str())).collect();
     let all = Risks::of(&dense).filter(|risks| distinct(&risks.rows, |row| row.d).len() > 1)?;
     match paths::dense(&all.rows).first() {
         Some(path) => Some((
@@ -47,13 +46,11 @@ pub(super) fn log_gain(group: &Group) -> Option<Chart> {
 }
 
 pub(super) fn kink_cost(group: &Group) -> Option<Chart> {
-    let smooth_model = Model { target: Target::Ate, ..group.model };
-    let smooth: Rows = group.pool.rows().filter(|row| row.model() == smooth_model && row.family == "mean").collect();
+    let smooth: Rows = group.average_effect().collect();
     let ((risks, title), smooth) =
         (dense_rows(group).filter(|_| group.model.target == Target::Welfare)?, Risks::of(&smooth)?);
-    let designs = distinct(&risks.rows, |row| (row.n, row.d, row.epsilon.to_bits()));
-    let matching: Rows =
-        smooth.rows.iter().copied().filter(|row| designs.contains(&(row.n, row.d, row.epsilon.to_bits()))).collect();
+    let designs = distinct(&risks.rows, design_key);
+    let matching: Rows = smooth.rows.iter().copied().filter(|row| designs.contains(&design_key(row))).collect();
     let smooth = Risks::of(&matching).unwrap_or(smooth);
     (smooth.name() == risks.name()).then_some(())?;
     let (mut chart, mut panel) =

@@ -1,6 +1,6 @@
 //! Risk against the resource `t = nε²`, at a fixed `d`.
 
-use welfare_core::{Model, Rate, Target};
+use welfare_core::{Rate, Target};
 use welfare_sweep::{SummaryRow, worst_cases, yardstick};
 
 use super::risks::{BOUND, GUIDE, Risks, Rows, by_estimator, in_order, longest_sweeps, measured, shown, spread, title};
@@ -91,13 +91,8 @@ pub(super) fn two_strata(group: &Group) -> Option<Chart> {
     panel.curve(GUIDE, |t| t.recip().min(1.0));
     panel.series(BOUND.bare_line(), in_order(risks.rows.iter().map(|row| (row.t, row.lower_bound))));
     risks.plot(group, &mut chart, &mut panel, true, |row| (row.t, 1.0));
-    let smooth_model = Model { target: Target::Ate, ..group.model };
-    let is_smooth = |row: &&SummaryRow| {
-        row.model() == smooth_model && row.family == "mean" && (row.d, row.epsilon) == (2, first.epsilon)
-    };
-    if let Some(smooth) =
-        Risks::of(&group.pool.rows().filter(is_smooth).collect::<Rows>()).filter(|smooth| smooth.name() == risks.name())
-    {
+    let smooth: Rows = group.average_effect().filter(|row| (row.d, row.epsilon) == (2, first.epsilon)).collect();
+    if let Some(smooth) = Risks::of(&smooth).filter(|smooth| smooth.name() == risks.name()) {
         let style = chart.key("mean, for the average effect", group.pool.style(&smooth.rows[0].estimator));
         panel.series(style, smooth.rows.iter().map(|row| smooth.point(row, row.t, 1.0)));
     }

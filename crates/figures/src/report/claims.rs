@@ -6,7 +6,7 @@ use welfare_sweep::{Finding, Slope, SummaryRow, worst_cases};
 
 use super::{of_ours, of_the_paper};
 use crate::numbers::{grouped, printed};
-use crate::pool::{Group, Pool, group_by};
+use crate::pool::{Group, Pool, design_key, group_by};
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize)]
 #[serde(rename_all = "kebab-case")]
@@ -60,8 +60,7 @@ pub(super) fn largest<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec
 /// The rows of designs that were measured at the least-favourable pattern. Only there does a small
 /// risk say anything of the worst case.
 pub(super) fn searched<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
-    let designs =
-        group_by(rows.into_iter().filter(|row| row.replicates >= 30), |row| (row.n, row.d, row.epsilon.to_bits()));
+    let designs = group_by(rows.into_iter().filter(|row| row.replicates >= 30), |row| design_key(row));
     designs.into_iter().filter(|rows| rows.iter().any(|row| row.kind == "least-favourable")).flatten().collect()
 }
 

@@ -10,6 +10,7 @@ use super::claims::{
 };
 use super::of_the_paper::side_of;
 use crate::numbers::{printed, strata};
+use crate::pool::design_key;
 
 pub(super) const CLAIMS: &[Claim] = &[
     Claim {
@@ -131,13 +132,12 @@ fn paper_misses_the_rate(evidence: &Evidence) -> Outcome {
 }
 
 fn beats_the_plug_in(evidence: &Evidence) -> Outcome {
-    let design = |row: &SummaryRow| (row.n, row.d, row.epsilon.to_bits());
     let dense =
         |family| worst(evidence.group.of_family(&[family]).into_iter().filter(|row| row.regime == Some(Regime::Dense)));
     let [ours, theirs] = ["minimax", "plug-in"].map(dense);
-    let theirs: HashMap<_, _> = theirs.into_iter().map(|row| (design(row), row.mse)).collect();
+    let theirs: HashMap<_, _> = theirs.into_iter().map(|row| (design_key(row), row.mse)).collect();
     let pairs = ours.iter().filter_map(|row| {
-        let other = theirs.get(&design(row))?;
+        let other = theirs.get(&design_key(row))?;
         Some((row.d, row.mse.value.filter(|mse| *mse > 0.0)?, other.value?, libm::hypot(row.mse.mcse?, other.mcse?)))
     });
     let pairs: Vec<_> = pairs.collect();

@@ -10,7 +10,7 @@ use welfare_tables::{Error, Result};
 
 pub use self::formats::TableFormat;
 use self::rounding::Figure;
-use crate::pool::{Pool, group_by};
+use crate::pool::{Pool, design_key, group_by};
 
 /// One entry of a table.
 pub(crate) enum Cell {
@@ -88,7 +88,7 @@ impl<'a> Table<'a> {
         let varies = |value: fn(&SummaryRow) -> u64| rows.iter().any(|row| value(row) != value(rows[0]));
         let any = |holds: fn(&SummaryRow) -> bool| rows.iter().any(|row| holds(row));
         let (measured, predicted) = (any(|row| row.replicates > 0), any(|row| row.replicates == 0));
-        let namesakes = group_by(&rows, |row| (row.n, row.d, row.epsilon.to_bits(), &row.pattern))
+        let namesakes = group_by(&rows, |row| (design_key(row), &row.pattern))
             .iter()
             .any(|rows| rows.iter().any(|row| row.cell != rows[0].cell));
         let columns = [
