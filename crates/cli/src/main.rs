@@ -28,7 +28,8 @@ fn stop_on_signal(farewell: &'static str) -> std::io::Result<()> {
     let wait = move || {
         signals.forever().next();
         say(format!("\n{farewell}"));
-        welfare_tables::Staged::abandon_all_and_exit(130)
+        let _no_more_files = welfare_tables::Staged::abandon_all();
+        std::process::exit(130)
     };
     std::thread::Builder::new().spawn::<_, ()>(wait).map(drop)
 }

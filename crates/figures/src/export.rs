@@ -42,7 +42,7 @@ impl FromStr for ImageFormat {
 
     fn from_str(text: &str) -> Result<Self> {
         let format = Self::ALL.into_iter().find(|format| format.ending().eq_ignore_ascii_case(text.trim()));
-        format.ok_or_else(|| Error("the formats are svg, pdf and png".into()))
+        format.ok_or_else(|| Error::Input("the formats are svg, pdf and png".into()))
     }
 }
 
@@ -59,7 +59,7 @@ pub struct Drawing {
 }
 
 fn failure(cause: impl std::fmt::Display) -> Error {
-    Error(format!("a figure could not be converted: {cause}"))
+    Error::Input(format!("a figure could not be converted: {cause}"))
 }
 
 impl Drawing {

@@ -53,7 +53,7 @@ fn whole(sums: &[f64]) -> Vec<i64> {
 fn check_listed(row: &Row) -> Result<()> {
     match row.design.d() {
         d if d > MAX_LISTED_STRATA => {
-            Err(Error(format!("d = {d} is past the limit of 2^24 for column sums that are listed one by one")))
+            Err(Error::Input(format!("d = {d} is past the limit of 2^24 for column sums that are listed one by one")))
         }
         _ => Ok(()),
     }
@@ -70,15 +70,16 @@ fn prepare(experiment: &Experiment, row: &Row, fit: &Fit) -> Result<(SummaryRow,
 /// Draws one replicate of the row with this `cell` and `estimator`. It needs no result folder.
 pub fn replay(experiment: &Experiment, cell: &str, estimator: &str, replicate: u64) -> Result<Replay> {
     let rows = experiment.cells().find(|rows| cell_name(&rows[0].design, experiment.entries(&rows[0]).0) == cell);
-    let rows = rows
-        .ok_or_else(|| Error(format!("the experiment has no cell `{cell}`; `welfare sweep --dry-run` lists them")))?;
+    let rows = rows.ok_or_else(|| {
+        Error::Input(format!("the experiment has no cell `{cell}`; `welfare sweep --dry-run` lists them"))
+    })?;
     let row = rows.iter().find(|row| experiment.entries(row).1.label == estimator);
-    let row = row.ok_or_else(|| Error(format!("cell {cell} has no estimator with the label `{estimator}`")))?;
+    let row = row.ok_or_else(|| Error::Input(format!("cell {cell} has no estimator with the label `{estimator}`")))?;
     check_listed(row)?;
     let fit = Fit::new(&row.design, experiment.entries(row).1)?;
     let (described, simulation, count) = prepare(experiment, row, &fit)?;
     if replicate >= count {
-        return Err(Error(format!("there is no replicate {replicate}: the row has {count}, counted from 0")));
+        return Err(Error::Input(format!("there is no replicate {replicate}: the row has {count}, counted from 0")));
     }
     let sums = simulation.column_sums(replicate..replicate + 1).remove(0);
     let raw_estimate = blame(cell, &row.design, fit.procedure.raw_estimate(&sums))?;
@@ -142,7 +143,7 @@ pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer
     let sums = |row: &Row| row.replicates.max as f64 * row.design.d() as f64;
     let total: f64 = experiment.rows.iter().map(sums).sum();
     if total > MAX_REPLICATES as f64 {
-        return Err(Error(format!(
+        return Err(Error::Input(format!(
             "the experiment has up to {total} column sums in a block, past the limit of 10^10 rows"
         )));
     }

@@ -27,10 +27,10 @@ impl Shard {
     /// Shard `index`, counted from 0, of `count`.
     pub fn new(index: u32, count: u32) -> Result<Self> {
         if !(1..=MAX_SHARDS).contains(&count) {
-            return Err(Error(format!("{count} shards are outside the limits 1 to {MAX_SHARDS}")));
+            return Err(Error::Input(format!("{count} shards are outside the limits 1 to {MAX_SHARDS}")));
         }
         if index >= count {
-            return Err(Error(format!("shards count from 0, so {index} must be below {count}")));
+            return Err(Error::Input(format!("shards count from 0, so {index} must be below {count}")));
         }
         Ok(Self { index, count })
     }
@@ -41,7 +41,7 @@ impl FromStr for Shard {
 
     fn from_str(text: &str) -> Result<Self> {
         let numbers = text.split_once('/').and_then(|(index, count)| index.parse().ok().zip(count.parse().ok()));
-        let (index, count) = numbers.ok_or_else(|| Error("a shard is written I/N, such as 0/8".into()))?;
+        let (index, count) = numbers.ok_or_else(|| Error::Input("a shard is written I/N, such as 0/8".into()))?;
         Self::new(index, count)
     }
 }

@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use serde::Serialize;
-use welfare_tables::{Error, Result, Rows};
+use welfare_tables::{Error, Footer, Result};
 
 use crate::experiment::Experiment;
 
@@ -46,21 +46,14 @@ pub(crate) fn check_format(path: &Path, format: &str) -> Result<()> {
     }
 }
 
-/// A Parquet file, opened for its metadata alone.
-pub(crate) fn footer(path: &Path) -> Result<Rows> {
-    Rows::open(path, &[])
-}
-
 impl Provenance {
     /// Nothing for a file that another program wrote, and an error for a newer format.
-    pub(crate) fn read(path: &Path, table: &Rows) -> Result<Option<Self>> {
-        let Some(format) =
-            table.metadata("format_version").filter(|_| table.metadata("program") == Some("ldp-welfare"))
-        else {
+    pub(crate) fn read(path: &Path, table: &Footer) -> Result<Option<Self>> {
+        let Some(format) = table.get("format_version").filter(|_| table.get("program") == Some("ldp-welfare")) else {
             return Ok(None);
         };
         check_format(path, format)?;
-        let text = |key| table.metadata(key).unwrap_or("unknown").to_string();
+        let text = |key| table.get(key).unwrap_or("unknown").to_string();
         Ok(Some(Self {
             name: text("name"),
             seed: text("seed"),

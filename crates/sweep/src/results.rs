@@ -4,11 +4,11 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use welfare_tables::{At, Error, Node, Result, Rows, read_settings};
+use welfare_tables::{At, Blame, Error, Footer, Node, Result, Rows, read_settings};
 
 use crate::exhibits::Exhibits;
 use crate::experiment::rate_band;
-use crate::provenance::{Provenance, footer};
+use crate::provenance::Provenance;
 use crate::store::{Folder, Manifest, digest};
 use crate::summary::SummaryRow;
 
@@ -42,17 +42,17 @@ impl Results {
                 Err(Error::at(path, "not a result folder: it has no experiment.toml; `welfare sweep` makes one"))
             };
         }
-        let (table, now) = (footer(&summary)?, Node::document(&asked, &read_settings(&asked)?)?);
+        let (table, now) = (Footer::read(&summary)?, Node::document(&asked, &read_settings(&asked)?)?);
         // The band of the rate check can be changed without a new sweep.
-        let same_text = table.metadata("experiment").map(|text| Node::document(&summary, text)).transpose()?;
+        let same_text = table.get("experiment").map(|text| Node::document(&summary, text)).transpose()?;
         let (plan, manifest) = (folder.plan()?, Manifest::read(&folder));
-        let is_whole = match (table.metadata("plan"), plan) {
+        let is_whole = match (table.get("plan"), plan) {
             (_, None) => true,
             (Some(then), Some(plan)) if then != plan.fingerprint.to_string() => false,
             (Some(_), Some(plan)) => {
                 manifest.plan != plan.fingerprint || digest(&summary).at(&summary)? == manifest.summary
             }
-            (None, Some(_)) if table.metadata("program").is_some() => false,
+            (None, Some(_)) if table.get("program").is_some() => false,
             // Another program has written it anew. That is the user's choice, so long as no row is gone.
             (None, Some(plan)) => {
                 let mut rows = 0;
@@ -75,7 +75,7 @@ impl Results {
         }
         let folder = Folder::new(path);
         let (summary, experiment) = (folder.summary(), read_settings(&folder.experiment())?);
-        let table = footer(&summary)?;
+        let table = Footer::read(&summary)?;
         let mut rows = Vec::new();
         Self::for_each_row(path, |row| rows.push(row))?;
         Ok(Self {
@@ -83,12 +83,7 @@ impl Results {
             rate_band: rate_band(&Node::document(&folder.experiment(), &experiment)?)?,
             experiment,
             provenance: Provenance::read(&summary, &table)?,
-            exhibits: table
-                .metadata("exhibits")
-                .map(serde_json::from_str)
-                .transpose()
-                .at(&summary)?
-                .unwrap_or_default(),
+            exhibits: table.get("exhibits").map(serde_json::from_str).transpose().blame(&summary)?.unwrap_or_default(),
             rows,
         })
     }

@@ -247,7 +247,7 @@ fn require_finite(estimates: &[f64], first: u64, who: impl FnOnce() -> String) -
     }
     let place = estimates.iter().take_while(|estimate| is_sound(estimate)).count();
     let (replicate, estimate) = (first + place as u64, estimates[place]);
-    Err(Error(format!(
+    Err(Error::Input(format!(
         "{}: replicate {replicate} gives the estimate {estimate:e}, which is not finite or is too large to summarise",
         who()
     )))
@@ -270,7 +270,9 @@ mod tests {
     #[test]
     fn a_non_finite_estimate_is_an_error_that_names_its_replicate() {
         for bad in [f64::NAN, f64::INFINITY, -1e200] {
-            assert!(super::require_finite(&[0.5, bad], 10, String::new).unwrap_err().0.contains("replicate 11"));
+            assert!(
+                super::require_finite(&[0.5, bad], 10, String::new).unwrap_err().to_string().contains("replicate 11")
+            );
         }
         assert!(super::require_finite(&[0.5, -1e30], 10, String::new).is_ok());
     }

@@ -18,7 +18,7 @@ use polars_parquet::write::{
     FileWriter, KeyValue, Page, StatisticsOptions, Version, WriteOptions, array_to_page_simple,
 };
 
-use crate::error::{At, Result};
+use crate::error::{At, Error, Result};
 
 /// A column's type.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -64,6 +64,11 @@ pub enum Column<'a> {
 pub struct ParquetWriter<W: Write> {
     writer: FileWriter<BufWriter<W>>,
     path: PathBuf,
+}
+
+/// The tables that we write are valid, so only the writing itself can fail.
+fn failure(path: &Path, cause: impl std::fmt::Display) -> Error {
+    Error::io(path, &std::io::Error::other(cause.to_string()))
 }
 
 /// Appends one run of Parquet's run-length encoding, of a value `width` bytes wide.
@@ -137,7 +142,8 @@ impl<W: Write> ParquetWriter<W> {
             data_page_size: None,
         };
         let schema: ArrowSchema = columns.iter().map(field).collect();
-        let writer = FileWriter::try_new(BufWriter::with_capacity(1 << 16, out), schema, options).at(path)?;
+        let writer = FileWriter::try_new(BufWriter::with_capacity(1 << 16, out), schema, options)
+            .map_err(|cause| failure(path, cause))?;
         Ok(Self { writer, path: path.into() })
     }
 
@@ -156,16 +162,20 @@ impl<W: Write> ParquetWriter<W> {
                 Column::Booleans(values) => dense(&BooleanArray::from(Bitmap::from(values)), Encoding::Plain),
                 Column::Texts(values) => dense(&Utf8ViewArray::from_slice_values(values), Encoding::Plain),
             };
-            let pages = Compressor::new(pages.at(&self.path)?.into_iter().map(Ok), options.compression, Vec::new());
+            let pages = Compressor::new(
+                pages.map_err(|cause| failure(&self.path, cause))?.into_iter().map(Ok),
+                options.compression,
+                Vec::new(),
+            );
             chunks.push(Ok(DynStreamingIterator::new(FallibleStreamingIterator::map_err(pages, Into::into))));
         }
-        self.writer.write(rows as u64, DynIter::new(chunks.into_iter())).at(&self.path)
+        self.writer.write(rows as u64, DynIter::new(chunks.into_iter())).map_err(|cause| failure(&self.path, cause))
     }
 
     /// Writes the footer, with these keys and values as the file's metadata.
     pub fn finish(mut self, metadata: &[(&str, String)]) -> Result<W> {
         let pairs = metadata.iter().map(|(key, value)| KeyValue { key: key.to_string(), value: Some(value.clone()) });
-        self.writer.end(Some(pairs.collect())).at(&self.path)?;
-        self.writer.into_inner().into_inner().at(&self.path)
+        self.writer.end(Some(pairs.collect())).map_err(|cause| failure(&self.path, cause))?;
+        self.writer.into_inner().into_inner().map_err(|cause| cause.into_error()).at(&self.path)
     }
 }

@@ -11,13 +11,15 @@ use toml::Spanned;
 use toml::de::{DeTable, DeValue};
 
 use crate::error::{At, Error, Result};
+use crate::source::decoded;
 
+/// Far more than any typed file, and little enough to parse at once.
 const MAX_BYTES: u64 = 1 << 20;
 
 /// The text of a settings file of at most 1 MiB.
 pub fn read_settings(path: &Path) -> Result<String> {
     let (file, mut text) = (File::open(path).at(path)?, Vec::new());
-    (&file).take(MAX_BYTES + 1).read_to_end(&mut text).at(path)?;
+    decoded(&file).take(MAX_BYTES + 1).read_to_end(&mut text).at(path)?;
     if text.len() as u64 > MAX_BYTES {
         let size = file.metadata().at(path)?.len().max(MAX_BYTES + 1);
         return Err(Error::at(path, format!("the file has {size} bytes, past the limit of 1 MiB")));
@@ -125,7 +127,7 @@ impl Node {
 
     /// An error at this value.
     pub fn error(&self, cause: impl Display) -> Error {
-        Error(format!("{}: {cause}", self.place()))
+        Error::Input(format!("{}: {cause}", self.place()))
     }
 
     /// Puts this value's place on another library's error.
@@ -149,12 +151,36 @@ impl Node {
     pub fn says_the_same(&self, other: &Self, apart_from: &str) -> bool {
         match (&self.content, &other.content) {
             (Content::List(ours), Content::List(theirs)) | (Content::Table(ours), Content::Table(theirs)) => {
-                let [ours, theirs] = [ours, theirs].map(|nodes| nodes.iter().filter(|node| &*node.key != apart_from));
+                let [ours, theirs] = [ours, theirs].map(|nodes| nodes.iter().filter(|node| !node.has_key(apart_from)));
                 ours.clone().count() == theirs.clone().count()
                     && ours.zip(theirs).all(|(a, b)| a.key == b.key && a.says_the_same(b, apart_from))
             }
             _ => self.scalar().is_ok_and(|ours| other.scalar() == Ok(ours)),
         }
+    }
+
+    /// Letter case does not count in a key.
+    fn has_key(&self, key: &str) -> bool {
+        self.key.eq_ignore_ascii_case(key)
+    }
+
+    /// Whether it is a number, as opposed to one in quotes.
+    pub fn is_number(&self) -> bool {
+        matches!(self.content, Content::Integer(_) | Content::Float(_))
+    }
+
+    /// Its truth value.
+    pub fn boolean(&self) -> Result<bool> {
+        match &self.content {
+            Content::Word(word) if word == "true" => Ok(true),
+            Content::Word(word) if word == "false" => Ok(false),
+            _ => Err(self.expected("true or false")),
+        }
+    }
+
+    /// Its text as a keyword, in which letter case and surrounding spaces do not count.
+    pub fn keyword(&self) -> Result<String> {
+        Ok(self.text()?.trim().to_lowercase())
     }
 
     /// Whether it is a table.
@@ -165,7 +191,7 @@ impl Node {
     /// The value of a key, if this is a table that has it.
     pub fn child(&self, key: &str) -> Option<&Self> {
         let Content::Table(fields) = &self.content else { return None };
-        fields.iter().find(|field| &*field.key == key)
+        fields.iter().find(|field| field.has_key(key))
     }
 
     /// Its text.
@@ -185,7 +211,7 @@ impl Node {
 
     /// Its text as one of a type's names.
     pub fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
-        self.text()?.parse().map_err(|cause| self.error(format!("{}: {cause}", self.key)))
+        self.keyword()?.parse().map_err(|cause| self.error(format!("{}: {cause}", self.key)))
     }
 
     /// Its finite value.
@@ -226,9 +252,15 @@ impl Node {
     /// Its fields, if it is a table with no key but these.
     pub fn fields(&self, known: &[&str]) -> Result<Fields<'_>> {
         let Content::Table(fields) = &self.content else { return Err(self.expected("a table")) };
-        if let Some(stranger) = fields.iter().find(|field| !known.contains(&&*field.key)) {
-            let (key, nearest) = (&stranger.key, nearest(&stranger.key, known.iter().copied()));
-            return Err(stranger.error(format!("unknown key `{key}`; the nearest known key here is `{nearest}`")));
+        for (place, field) in fields.iter().enumerate() {
+            let key = &field.key;
+            if !known.iter().any(|known| field.has_key(known)) {
+                let nearest = nearest(key, known.iter().copied());
+                return Err(field.error(format!("unknown key `{key}`; the nearest known key here is `{nearest}`")));
+            }
+            if fields[..place].iter().any(|earlier| earlier.has_key(key)) {
+                return Err(field.error(format!("`{key}` is given twice; letter case does not count")));
+            }
         }
         Ok(Fields { table: self, fields })
     }
@@ -258,11 +290,12 @@ impl<'a> Fields<'a> {
     }
 
     /// The one of these keys that is there, if any, and its value. Two are an error.
-    pub fn one_of(self, keys: &[&str]) -> Result<Option<(&'a str, &'a Node)>> {
-        let mut given = self.fields.iter().filter(|field| keys.contains(&&*field.key));
+    pub fn one_of<'k>(self, keys: &[&'k str]) -> Result<Option<(&'k str, &'a Node)>> {
+        let named = |field: &'a Node| Some((*keys.iter().find(|key| field.has_key(key))?, field));
+        let mut given = self.fields.iter().filter_map(named);
         match (given.next(), given.next()) {
-            (Some(a), Some(b)) => Err(b.error(format!("both `{}` and `{}` are given; keep one", a.key, b.key))),
-            (first, _) => Ok(first.map(|field| (&*field.key, field))),
+            (Some((a, _)), Some((b, second))) => Err(second.error(format!("both `{a}` and `{b}` are given; keep one"))),
+            (first, _) => Ok(first),
         }
     }
 }

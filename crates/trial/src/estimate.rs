@@ -131,7 +131,11 @@ fn pilot_sums(protocol: &Protocol, files: &[PathBuf], mut wanted: u64, total: u6
             }
         })?;
     }
-    if seen == total { Ok(pilot.column_sums()) } else { Err(Error("the reports changed while they were read".into())) }
+    if seen == total {
+        Ok(pilot.column_sums())
+    } else {
+        Err(Error::Input("the reports changed while they were read".into()))
+    }
 }
 
 /// Fits an estimator to the blocks that arrived, and applies it.
@@ -142,7 +146,7 @@ pub fn estimate(protocol: &Protocol, files: &[PathBuf], estimator: &Estimator, l
     let ([baseline_reports, vectors], mut sums) = tally(protocol, files)?;
     let n = baseline_reports + vectors;
     let design = Design::new(n, d, epsilon, model)
-        .map_err(|_| Error(format!("an estimate needs at least 2 reports, and there are {n}")))?;
+        .map_err(|_| Error::Input(format!("an estimate needs at least 2 reports, and there are {n}")))?;
     let procedure = plain(estimator.fit_to_counts(&design, baseline_reports))?;
     let (blocks, signs) = (procedure.blocks(), sums.baseline);
     if blocks.pilot > 0 {

@@ -23,5 +23,5 @@ pub use welfare_tables::{Error, Result};
 
 /// Passes on one of the core library's errors.
 fn plain<T>(result: welfare_core::Result<T>) -> Result<T> {
-    result.map_err(|cause| Error(cause.to_string()))
+    result.map_err(|cause| Error::Input(cause.to_string()))
 }

@@ -11,7 +11,7 @@ use std::io::{BufWriter, Write};
 use std::path::Path;
 
 use welfare_core::ShortMessage;
-use welfare_tables::{At, Column, Kind, ParquetWriter, Result, Row, Rows, Value, is_parquet, normalised};
+use welfare_tables::{At, Column, Form, Kind, ParquetWriter, Result, Row, Rows, Value, normalised};
 
 use crate::protocol::{Encoding, Protocol};
 
@@ -100,7 +100,7 @@ pub(crate) struct ReportWriter<'a> {
 impl<'a> ReportWriter<'a> {
     /// Writes to `file` in the format that `path` names.
     pub(crate) fn new(file: &'a File, path: &'a Path, protocol: &'a Protocol) -> Result<Self> {
-        let sink = if is_parquet(path) {
+        let sink = if Form::of(path)? == Form::Parquet {
             let message = if protocol.encoding() == Encoding::Signs { Kind::Text } else { Kind::Integer };
             let columns: Vec<_> = NAMES
                 .iter()

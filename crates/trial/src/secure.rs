@@ -21,7 +21,7 @@ impl SecureGenerator {
 
     /// Fails if any read has failed. Nothing that was drawn may be published before this is asked.
     pub(crate) fn vouch(&self) -> Result<()> {
-        self.failure.map_or(Ok(()), |cause| Err(Error(format!("the system's secure generator failed: {cause}"))))
+        self.failure.map_or(Ok(()), |cause| Err(Error::Input(format!("the system's secure generator failed: {cause}"))))
     }
 
     #[inline]

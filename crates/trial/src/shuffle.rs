@@ -69,7 +69,7 @@ impl<'a> Shuffle<'a> {
         let Self { folder, capacity, piles, .. } = self;
         let total: u64 = piles.iter().map(|pile| pile.1).sum();
         for (pile, count) in piles {
-            let mut file = pile.into_inner().at(folder)?;
+            let mut file = pile.into_inner().map_err(|failure| failure.into_error()).at(folder)?;
             file.rewind().at(folder)?;
             // A pile that took everything is held whole, so that a broken generator cannot recurse for ever.
             let capacity = if count == total && total > 64 { usize::MAX } else { capacity };

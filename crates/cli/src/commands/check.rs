@@ -106,7 +106,7 @@ fn text(findings: &[Finding], strict: bool) -> String {
 pub(super) fn check(folders: &[PathBuf], strict: bool, json: bool) -> Result<bool> {
     for folder in folders {
         if !Results::are_finished(folder)? {
-            say(Results::unfinished(folder).0);
+            say(Results::unfinished(folder).to_string());
             return Ok(false);
         }
     }

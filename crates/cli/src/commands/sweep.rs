@@ -147,7 +147,7 @@ pub(super) fn status(folder: &Path, shards: Option<u32>, array: bool) -> Result<
 
 pub(super) fn draws(file: &Path, out: &Path) -> Result<()> {
     ensure!(
-        welfare_tables::is_parquet(out),
+        welfare_tables::Form::of(out) == Ok(welfare_tables::Form::Parquet),
         "--out {}: the table is Parquet, so its name must end in .parquet",
         out.display()
     );

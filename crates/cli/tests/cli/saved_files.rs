@@ -43,7 +43,7 @@ fn trial_files() {
 
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
     let ambiguous = [
-        (utf16, "UTF-8"),
+        (utf16[2..].to_vec(), "UTF-8"),
         (clean.replace("result", "age").into(), "two columns"),
         (clean.replace(',', "|").into(), "no header"),
         (clean.replace("A,20,", "A,\"1,020\",").into(), "thousands"),

@@ -41,7 +41,7 @@ fn pixel((x, y): Place) -> (i32, i32) {
 }
 
 pub(super) fn drawn<T>(result: std::result::Result<T, impl std::fmt::Display>) -> Result<T> {
-    result.map_err(|cause| Error(format!("a figure could not be drawn: {cause}")))
+    result.map_err(|cause| Error::Input(format!("a figure could not be drawn: {cause}")))
 }
 
 impl Canvas<'_> {

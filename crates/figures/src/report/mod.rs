@@ -55,5 +55,5 @@ pub fn report(pool: &Pool) -> Result<String> {
     // The template's name turns on HTML escaping.
     Environment::new()
         .render_named_str("page.html", include_str!("page.html"), page)
-        .map_err(|cause| Error(format!("the report could not be written: {cause}")))
+        .map_err(|cause| Error::Input(format!("the report could not be written: {cause}")))
 }

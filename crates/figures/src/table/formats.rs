@@ -27,7 +27,7 @@ impl FromStr for TableFormat {
             "markdown" => Ok(Self::Markdown),
             "csv" => Ok(Self::Csv),
             "latex" => Ok(Self::Latex),
-            _ => Err(Error("the formats are markdown, csv and latex".into())),
+            _ => Err(Error::Input("the formats are markdown, csv and latex".into())),
         }
     }
 }
@@ -170,7 +170,7 @@ impl TableFormat {
                 let body = table.rows.iter().map(|row| table.cells(row).map(|cell| cell.csv()).collect());
                 let mut bytes = Vec::new();
                 write_csv(&mut bytes, [heading].into_iter().chain(body).map(widen))
-                    .map_err(|cause| Error(cause.to_string()))?;
+                    .map_err(|cause| Error::Input(cause.to_string()))?;
                 Ok(String::from_utf8_lossy(&bytes).into())
             }
         }

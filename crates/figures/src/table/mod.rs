@@ -126,7 +126,7 @@ impl<'a> Table<'a> {
         if rivals.is_empty() {
             let labels: Vec<_> =
                 group_by(&self.rows, |row| &row.estimator).iter().map(|rows| rows[0].estimator.clone()).collect();
-            return Err(Error(format!(
+            return Err(Error::Input(format!(
                 "--versus: no estimator has the label `{label}`; the labels are {}",
                 labels.join(", ")
             )));

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use welfare_core::{Estimator, Interval, Knots, Options};
-use welfare_tables::{At, Node, Result, Rows};
+use welfare_tables::{Blame, Node, Result, Rows};
 
 use super::{degree, label};
 use crate::check::Check;
@@ -44,7 +44,7 @@ fn read_knots(path: &Path) -> Result<Arc<Knots>> {
     while let Some(row) = rows.next_row()? {
         knots.push((row.number(0)?, row.number(1)?));
     }
-    Knots::new(knots).map(Arc::new).at(path)
+    Knots::new(knots).map(Arc::new).blame(path)
 }
 
 fn controlled_check(node: &Node) -> Result<Check> {

@@ -131,7 +131,7 @@ impl Experiment {
     pub fn default_folder(&self) -> Result<PathBuf> {
         match Path::new(&self.name).components().collect::<Vec<_>>()[..] {
             [Component::Normal(name)] if !self.name.contains(['/', '\\']) => Ok(Path::new("results").join(name)),
-            _ => Err(Error(format!("name = {:?} cannot name a folder; change it, or give --out", self.name))),
+            _ => Err(Error::Input(format!("name = {:?} cannot name a folder; change it, or give --out", self.name))),
         }
     }
 
@@ -153,6 +153,11 @@ pub(crate) fn cell_name(design: &Design, pattern: &PatternEntry) -> String {
 /// Puts a design, and the place in the file that is at fault, on an error.
 pub(crate) fn blame<T>(place: &str, design: &Design, result: welfare_core::Result<T>) -> Result<T> {
     result.map_err(|cause| {
-        Error(format!("{place}: {cause} (at n = {}, d = {}, epsilon = {})", design.n(), design.d(), design.epsilon()))
+        Error::Input(format!(
+            "{place}: {cause} (at n = {}, d = {}, epsilon = {})",
+            design.n(),
+            design.d(),
+            design.epsilon()
+        ))
     })
 }

@@ -4,7 +4,7 @@ use std::path::Path;
 use std::sync::Arc;
 
 use welfare_core::{Layout, MAX_LISTED_STRATA, Pattern, Size, Strata, Stratum};
-use welfare_tables::{At, Error, Fields, Node, Result, Rows, nearest};
+use welfare_tables::{Blame, Error, Fields, Node, Result, Rows, nearest};
 
 use super::{MAX_ROWS, axis, degree, label};
 use crate::key::{Key, key};
@@ -56,7 +56,7 @@ fn read_strata(path: &Path) -> Result<Arc<Strata>> {
             ));
         }
     }
-    if has_theta { Strata::from_contrasts(contrasts) } else { Strata::from_arms(arms) }.map(Arc::new).at(path)
+    if has_theta { Strata::from_contrasts(contrasts) } else { Strata::from_arms(arms) }.map(Arc::new).blame(path)
 }
 
 /// The layouts of one entry, each with the settings that tell it from others of its kind.

@@ -10,7 +10,7 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use welfare_tables::{At, ParquetWriter, Result, Staged};
+use welfare_tables::{At, Blame, ParquetWriter, Result, Staged};
 
 use self::outcomes::Tally;
 pub(crate) use self::parts::{check_strangers, is_sound};
@@ -130,7 +130,7 @@ impl<'a> Publisher<'a> {
         let mut metadata = metadata(experiment);
         metadata.push(("experiment", experiment.text.clone()));
         metadata.push(("plan", self.sweep.plan.fingerprint.to_string()));
-        metadata.push(("exhibits", serde_json::to_string(&exhibits).at(&path)?));
+        metadata.push(("exhibits", serde_json::to_string(&exhibits).blame(&path)?));
         writer.finish(&metadata)?;
         staged.publish()
     }

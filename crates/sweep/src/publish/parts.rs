@@ -9,13 +9,13 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use welfare_tables::{At, Column, Error, Kind, ParquetWriter, Result, Staged};
+use welfare_tables::{At, Column, Error, Footer, Kind, ParquetWriter, Result, Staged};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Publisher;
 use super::outcomes::Outcomes;
 use crate::key::key;
-use crate::provenance::{FORMAT, Provenance, footer, metadata};
+use crate::provenance::{FORMAT, Provenance, metadata};
 use crate::store::{Folder, PIECE, digest, file_name, is_hidden, list};
 use crate::summary::{SHARED_COLUMNS, repeated, shared_columns_and};
 
@@ -70,7 +70,7 @@ fn entries(folder: &Folder) -> Result<Vec<PathBuf>> {
 /// Refuses a folder whose `replicates/` holds a file that no sweep wrote, which readers would mix in.
 pub(crate) fn check_strangers(folder: &Folder) -> Result<()> {
     for path in entries(folder)?.iter().filter(|path| stem_of(&file_name(path)).is_none()) {
-        if footer(path).map_or(Ok(None), |table| Provenance::read(path, &table))?.is_none() {
+        if Footer::read(path).map_or(Ok(None), |table| Provenance::read(path, &table))?.is_none() {
             return Err(Error::at(path, "no sweep wrote this, and it would be read as replicates; move it elsewhere"));
         }
     }

@@ -5,13 +5,13 @@ use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
 use serde::{Deserialize, Serialize};
-use welfare_tables::{At, Error, Result, Staged, write_whole};
+use welfare_tables::{At, Blame, Error, Footer, Result, Staged, write_whole};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::experiment::Experiment;
 use crate::key::encode;
 use crate::plan::{Plan, Shard};
-use crate::provenance::{FORMAT, Provenance, check_format, footer};
+use crate::provenance::{FORMAT, Provenance, check_format};
 
 /// `store/format.json`, which says whose folder this is. It is written first.
 #[derive(Serialize, Deserialize)]
@@ -89,8 +89,11 @@ impl Folder {
     pub(crate) fn owner(&self) -> Result<Option<String>> {
         let marker = fs::read(self.marker()).ok().and_then(|bytes| serde_json::from_slice::<Marker>(&bytes).ok());
         marker.as_ref().map_or(Ok(()), |marker| check_format(&self.marker(), &marker.format.to_string()))?;
-        let summary =
-            footer(&self.summary()).ok().map(|table| Provenance::read(&self.summary(), &table)).transpose()?.flatten();
+        let summary = Footer::read(&self.summary())
+            .ok()
+            .map(|table| Provenance::read(&self.summary(), &table))
+            .transpose()?
+            .flatten();
         let name = marker.map(|marker| marker.name).or(summary.map(|provenance| provenance.name));
         Ok(name.or_else(|| Some(self.plan().ok()??.name)))
     }
@@ -119,8 +122,8 @@ impl Folder {
     /// Marks an admitted folder as this experiment's.
     pub(crate) fn claim(&self, experiment: &Experiment) -> Result<()> {
         fs::create_dir_all(self.store()).at(&self.store())?;
-        let marker =
-            serde_json::to_vec(&Marker { format: FORMAT.into(), name: experiment.name.clone() }).at(&self.marker())?;
+        let marker = serde_json::to_vec(&Marker { format: FORMAT.into(), name: experiment.name.clone() })
+            .blame(&self.marker())?;
         if !self.marker().exists() {
             let staged = Staged::new(&self.marker())?;
             staged.file().write_all(&marker).at(&self.marker())?;
@@ -143,7 +146,7 @@ impl Folder {
                 on_waiting();
                 file.lock().at(&path)?;
             }
-            outcome => outcome.at(&path)?,
+            outcome => outcome.map_err(std::io::Error::from).at(&path)?,
         }
         fs::create_dir_all(self.staging()).at(&self.staging())?;
         list(&self.staging())?.iter().try_for_each(|path| fs::remove_file(path).at(path))?;

@@ -112,7 +112,7 @@ impl Writer {
         let mut builder = tempfile::Builder::new();
         let create = |path: &Path| File::create_new(path);
         let file = builder.prefix(prefix).rand_bytes(16).suffix(ENDING).make_in(folder, create).at(folder)?;
-        let (file, path) = file.keep().at(folder)?;
+        let (file, path) = file.keep().map_err(|failure| failure.error).at(folder)?;
         Ok(Self { file, path: folder.join(path.file_name().unwrap_or_default()), journal, length: 0, failure: None })
     }
 

@@ -6,7 +6,7 @@ use std::io::{self, BufRead, BufReader};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
-use welfare_tables::{At, Result, write_whole};
+use welfare_tables::{Blame, Result, write_whole};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Folder;
@@ -33,7 +33,7 @@ impl Manifest {
     }
 
     pub(crate) fn write(&self, folder: &Folder) -> Result<()> {
-        write_whole(&folder.manifest(), &serde_json::to_vec_pretty(self).at(&folder.manifest())?)
+        write_whole(&folder.manifest(), &serde_json::to_vec_pretty(self).blame(&folder.manifest())?)
     }
 }
 

@@ -4,7 +4,7 @@ use std::fs::File;
 use std::ops::Range;
 
 use serde::de::DeserializeOwned;
-use welfare_tables::{At, Error, Result};
+use welfare_tables::{At, Blame, Error, Result};
 
 use super::journal::Record;
 use super::{PIECE, Store};
@@ -81,7 +81,7 @@ impl<'a> Reader<'a> {
     pub(crate) fn value<T: DeserializeOwned>(&mut self, key: Key) -> Result<Option<T>> {
         let mut value = None;
         self.walk(key, 0..u64::MAX, |_, bytes| value = Some(postcard::from_bytes(bytes)))?;
-        value.transpose().at(&self.store.folder)
+        value.transpose().blame(&self.store.folder)
     }
 
     pub(crate) fn changed(&self) -> Error {
@@ -136,6 +136,6 @@ mod tests {
 
         store.add_draws(7, 4, &[-4.0]).unwrap();
         store.settle();
-        assert!(store.reader().gaps(7, 0..15).unwrap_err().0.contains("different results"));
+        assert!(store.reader().gaps(7, 0..15).unwrap_err().to_string().contains("different results"));
     }
 }

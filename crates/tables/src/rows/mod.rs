@@ -1,130 +1,158 @@
-//! Reads chosen columns of a CSV or Parquet file, row by row, as text.
+//! Reads chosen columns of a table, row by row, as text.
 
-mod csv;
+mod header;
+mod numbers;
 mod parquet;
+mod quotes;
+mod text;
+mod workbook;
 
 use std::cell::Cell;
 use std::fmt::Display;
-use std::path::{Path, PathBuf};
+use std::panic::{AssertUnwindSafe, catch_unwind};
+use std::path::Path;
 
-use ::csv::ByteRecord;
-use unicode_normalization::UnicodeNormalization;
+use csv::ByteRecord;
 
-use self::csv::CsvSource;
-use self::parquet::ParquetSource;
-pub use self::parquet::is_decoding;
+pub use self::header::normalised;
+use self::header::{Header, trimmed};
+use self::numbers::Numbers;
+pub use self::numbers::Scale;
+pub use self::parquet::Footer;
+use self::parquet::ParquetRows;
+use self::text::TextRows;
+use self::workbook::SheetRows;
 use crate::error::{Error, Result};
+use crate::source::{DecimalMark, Form, Source};
 
-/// Whether a path is read and written as Parquet. Any other is CSV.
-pub fn is_parquet(path: &Path) -> bool {
-    path.extension().is_some_and(|ending| ending.eq_ignore_ascii_case("parquet"))
+thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+
+/// Whether a panic on this thread would be caught and reported as a damaged file. A panic hook
+/// can then stay silent.
+pub fn is_decoding() -> bool {
+    DECODING.get()
 }
 
-/// Without surrounding spaces, nor the quotes that a space before them keeps a parser from seeing.
-fn trimmed(text: &str) -> &str {
-    let text = text.trim();
-    text.strip_prefix('"').and_then(|text| text.strip_suffix('"')).map_or(text, str::trim)
+/// Runs another library's decoder, which may panic on a damaged file.
+fn decoding<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Result<T> {
+    DECODING.set(true);
+    let decoded = catch_unwind(AssertUnwindSafe(decode));
+    DECODING.set(false);
+    decoded.unwrap_or_else(|_| Err(Error::at(path, "the file's data are damaged")))
 }
 
-/// The form in which names and labels are compared: trimmed, in lower case, with single spaces
-/// and with accents composed.
-pub fn normalised(text: &str) -> String {
-    trimmed(text).split_whitespace().collect::<Vec<_>>().join(" ").to_lowercase().nfc().collect()
+/// Where a row is: enough for its reader to put that into words later.
+#[derive(Debug, Clone, Copy, Default)]
+struct Position {
+    /// The byte at which a row of text starts, or the number of a Parquet part.
+    offset: u64,
+    /// Counted from 1: among the rows of data, within a Parquet part, or as a sheet shows it.
+    row: u64,
 }
 
-/// Where each of `names` is in a header.
-fn locate(names: &[String], header: &[String]) -> std::result::Result<Vec<Option<usize>>, String> {
-    let header: Vec<String> = header.iter().map(|name| normalised(name)).collect();
-    let place = |name: &String| {
-        let wanted = normalised(name);
-        let mut places = (0..header.len()).filter(|&place| header[place] == wanted);
-        let first = places.next();
-        if places.next().is_some() { Err(format!("two columns are named `{name}`")) } else { Ok(first) }
-    };
-    names.iter().map(place).collect()
+/// The row in hand.
+#[derive(Default)]
+struct Record {
+    fields: ByteRecord,
+    /// For each field, whether the file holds it as a number. It is empty for a file of text.
+    is_number: Vec<bool>,
+    position: Position,
 }
 
-enum Source {
-    Csv(CsvSource),
-    Parquet(ParquetSource),
+enum Reader {
+    Text(TextRows),
+    Parquet(ParquetRows),
+    Sheet(SheetRows),
 }
 
-/// A table being read. Memory does not grow with the rows, beyond one Parquet row group.
+/// A table being read. Memory does not grow with the rows, beyond one Parquet row group or one sheet.
 pub struct Rows {
-    path: PathBuf,
-    names: Vec<String>,
-    /// For each name, its field in `record`.
-    places: Vec<Option<usize>>,
     source: Source,
-    record: ByteRecord,
-    /// The decimal mark of the numbers so far.
-    mark: Cell<Option<char>>,
+    header: Header,
+    reader: Reader,
+    record: Record,
+    numbers: Numbers,
 }
 
 impl Rows {
     /// Opens a table that has all of these columns.
-    pub fn open(path: &Path, names: &[&str]) -> Result<Self> {
+    pub fn open(source: impl Into<Source>, names: &[&str]) -> Result<Self> {
         let wanted = format!("the columns {}", names.join(", "));
-        Self::open_some(path, names, &wanted, |found| found.iter().all(|found| *found))
+        Self::open_some(source, names, &wanted, |found| found.iter().all(|found| *found))
     }
 
     /// Opens a table that has `enough` of these columns, which `wanted` says in words.
     ///
-    /// A CSV file's header and separator are the first early line, and the one of comma, semicolon
-    /// and tab, that give them. Names match whatever their letter case and surrounding spaces.
-    pub fn open_some(path: &Path, names: &[&str], wanted: &str, enough: impl Fn(&[bool]) -> bool) -> Result<Self> {
-        let names: Vec<String> = names.iter().map(|name| name.to_string()).collect();
-        let mut closest = (0, Vec::new());
-        let mut accept = |header: &[String]| {
-            let places = locate(&names, header).map_err(|cause| Error::at(path, cause))?;
-            let found: Vec<bool> = places.iter().map(Option::is_some).collect();
-            let score = 1 + 1000 * places.iter().flatten().count() + header.len().min(999);
-            if score > closest.0 {
-                closest = (score, header.to_vec());
-            }
-            Ok(enough(&found).then_some(places))
+    /// The header is the first early row that has them, whatever their letter case and surrounding
+    /// spaces. For text, the separator is the one that makes it so.
+    pub fn open_some(
+        source: impl Into<Source>,
+        names: &[&str],
+        wanted: &str,
+        enough: fn(&[bool]) -> bool,
+    ) -> Result<Self> {
+        let (source, mut header) = (source.into(), Header::new(names, wanted, enough));
+        let form = if source.is_folder() { Form::Parquet } else { Form::of(source.name())? };
+        let reader = match form {
+            Form::Parquet => Reader::Parquet(ParquetRows::open(&source, &mut header)?),
+            Form::Workbook => Reader::Sheet(SheetRows::open(&source, &mut header)?),
+            Form::Text | Form::Gzip => Reader::Text(TextRows::open(&source, &mut header)?),
         };
-        let opened = if is_parquet(path) {
-            ParquetSource::open(path, &mut accept)?.map(|(source, places)| (Source::Parquet(source), places))
-        } else {
-            CsvSource::open(path, &mut accept)?.map(|(source, places)| (Source::Csv(source), places))
+        let usual = match &reader {
+            Reader::Text(text) if text.has_semicolons() => DecimalMark::Comma,
+            _ => DecimalMark::Point,
         };
-        let Some((source, places)) = opened else {
-            let seen: String = closest.1.join(", ").escape_debug().take(300).collect();
-            let hint = if is_parquet(path) { "" } else { " (a CSV file is UTF-8, with commas, semicolons or tabs)" };
-            let cause = if seen.is_empty() {
-                "the file is empty".into()
-            } else if closest.1.concat().contains('\0') {
-                "the file is not UTF-8 text".into()
-            } else {
-                format!("the closest header has: {seen}")
-            };
-            return Err(Error::at(path, format!("no header has {wanted}{hint}; {cause}")));
-        };
-        Ok(Self { path: path.into(), names, places, source, record: ByteRecord::new(), mark: Cell::new(None) })
+        let numbers = Numbers::new(source.decimal_mark, usual, names.len());
+        Ok(Self { source, header, reader, record: Record::default(), numbers })
+    }
+
+    /// Says what a column's numbers can be.
+    pub fn set_scale(&mut self, column: usize, scale: Scale) {
+        self.numbers.set_scale(column, scale);
     }
 
     /// Whether the table has the column with this number among the names.
+    #[inline]
     pub fn has(&self, column: usize) -> bool {
-        self.places[column].is_some()
+        self.header.places[column].is_some()
     }
 
-    /// A value of a Parquet file's metadata.
-    pub fn metadata(&self, key: &str) -> Option<&str> {
-        match &self.source {
-            Source::Csv(_) => None,
-            Source::Parquet(source) => source.metadata(key),
+    /// The names of all its columns, wanted or not.
+    pub fn header(&self) -> &[String] {
+        &self.header.fields
+    }
+
+    /// The next row. Rows that hold no value at all, and repeats of the header, are passed over.
+    ///
+    /// A number that has two readings is an error only at the end of the table, so nothing that
+    /// was read may be used until this has returned `None`.
+    #[inline]
+    pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
+        let Self { source, header, record, .. } = self;
+        let has_row = match &mut self.reader {
+            Reader::Text(text) => text.read(source, header, record)?,
+            Reader::Parquet(parts) => parts.read(header, record)?,
+            Reader::Sheet(sheet) => sheet.read(source, header, record),
+        };
+        if has_row {
+            return Ok(Some(Row(self)));
+        }
+        match self.numbers.doubt() {
+            Some((column, text, position, readings)) => Err(self.error(position, column, text, readings)),
+            None => Ok(None),
         }
     }
 
-    /// The next row. Lines of a CSV file that hold no value at all are passed over.
-    #[inline]
-    pub fn next_row(&mut self) -> Result<Option<Row<'_>>> {
-        let more = match &mut self.source {
-            Source::Csv(source) => source.read(&self.path, &mut self.record)?,
-            Source::Parquet(source) => source.read(&self.path, &mut self.record)?,
+    #[cold]
+    fn error(&self, position: Position, column: usize, value: &str, cause: impl Display) -> Error {
+        let place = match &self.reader {
+            Reader::Text(_) => text::place(&self.source, position),
+            Reader::Parquet(parts) => parts.place(position),
+            Reader::Sheet(sheet) => sheet.place(&self.source, position),
         };
-        Ok(more.then_some(Row(self)))
+        let value: String = value.chars().take(60).collect();
+        let value = if value.trim().is_empty() { "the empty value".into() } else { format!("the value {value:?}") };
+        Error::Input(format!("{place}, column `{}`: {value} {cause}", self.header.names[column]))
     }
 }
 
@@ -132,50 +160,41 @@ impl Rows {
 pub struct Row<'a>(&'a Rows);
 
 impl Row<'_> {
+    /// Whether the header above this row has the column. Joined files may differ in that.
+    #[inline]
+    pub fn has(&self, column: usize) -> bool {
+        self.0.has(column)
+    }
+
     /// The field as it stands. A null or an absent column is empty.
     #[inline]
     pub fn bytes(&self, column: usize) -> &[u8] {
-        self.0.places[column].and_then(|place| self.0.record.get(place)).unwrap_or_default()
+        self.0.header.places[column].and_then(|place| self.0.record.fields.get(place)).unwrap_or_default()
+    }
+
+    /// Whether the file holds the field as a number, as Parquet and a workbook can, and not as text.
+    #[inline]
+    pub fn is_stored_as_number(&self, column: usize) -> bool {
+        self.0.header.places[column].is_some_and(|place| self.0.record.is_number.get(place) == Some(&true))
     }
 
     /// The field as text, as it stands.
     #[inline]
     pub fn text(&self, column: usize) -> Result<&str> {
-        std::str::from_utf8(self.bytes(column)).map_err(|_| self.error(column, "is not UTF-8 text"))
+        std::str::from_utf8(self.bytes(column)).map_err(|_| self.error(column, "is not UTF-8 text; save it as UTF-8"))
     }
 
-    /// The field's value if it is a finite number, with a decimal point or a decimal comma.
-    ///
-    /// It is an error if the mark could as well separate thousands, or the file uses both marks.
+    /// The field's value if it is a finite number. A mark that does not fit the file is an error.
     #[inline]
     pub fn try_number(&self, column: usize) -> Result<Option<f64>> {
-        let text = trimmed(self.text(column)?);
-        let (value, mark) = match text.parse::<f64>() {
-            Ok(value) => (value, text.contains('.').then_some('.')),
-            Err(_) => match text.replacen(',', ".", 1).replacen('−', "-", 1).parse() {
-                Ok(value) => (value, text.chars().find(|mark| [',', '.'].contains(mark))),
-                Err(_) => return Ok(None),
-            },
+        let text = self.text(column)?;
+        let value = if self.is_stored_as_number(column) {
+            text.parse().ok()
+        } else {
+            let read = self.0.numbers.read(column, trimmed(text), || self.0.record.position);
+            read.map_err(|cause| self.error(column, cause))?
         };
-        if let Some(mark) = mark {
-            let before = self.0.mark.get();
-            if before.is_some_and(|before| before != mark) {
-                return Err(self.error(
-                    column,
-                    "has another decimal mark than earlier numbers; use one, and no thousands separator",
-                ));
-            }
-            let semicolons = matches!(&self.0.source, Source::Csv(source) if source.has_semicolons());
-            if before.is_none() && (mark == ',') != semicolons && could_be_thousands(text, mark) {
-                let usual = if semicolons { "with semicolons, use a decimal comma" } else { "use a decimal point" };
-                return Err(self.error(
-                    column,
-                    format!("could have a decimal mark or a thousands separator; {usual} and no separator"),
-                ));
-            }
-            self.0.mark.set(Some(mark));
-        }
-        Ok(value.is_finite().then_some(value))
+        Ok(value.filter(|value: &f64| value.is_finite()))
     }
 
     /// The field as a finite number.
@@ -187,19 +206,6 @@ impl Row<'_> {
     /// An error that gives the row, the column and the value, and then `cause`.
     #[cold]
     pub fn error(&self, column: usize, cause: impl Display) -> Error {
-        let place = match &self.0.source {
-            Source::Csv(source) => source.place(&self.0.path, &self.0.record),
-            Source::Parquet(source) => source.place(),
-        };
-        let value: String = String::from_utf8_lossy(self.bytes(column)).chars().take(60).collect();
-        let value = if value.trim().is_empty() { "the empty value".into() } else { format!("the value {value:?}") };
-        Error::at(&self.0.path, format!("{place}, column `{}`: {value} {cause}", self.0.names[column]))
+        self.0.error(self.0.record.position, column, &String::from_utf8_lossy(self.bytes(column)), cause)
     }
-}
-
-/// Whether a number looks like `12,345`.
-fn could_be_thousands(text: &str, mark: char) -> bool {
-    text.trim_start_matches(['-', '+']).split_once(mark).is_some_and(|(whole, rest)| {
-        (1..=3).contains(&whole.len()) && !whole.starts_with('0') && rest.len() == 3 && rest.parse::<u16>().is_ok()
-    })
 }

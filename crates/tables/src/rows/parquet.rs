@@ -1,9 +1,7 @@
-//! The rows of a Parquet file, one row group at a time, with each value written out as text.
+//! The rows of a Parquet file or of a folder of them, one row group at a time, with each value as text.
 
-use std::cell::Cell;
-use std::fs::File;
+use std::fs;
 use std::io::{Cursor, Read, Seek, SeekFrom};
-use std::panic::{AssertUnwindSafe, catch_unwind};
 use std::path::Path;
 
 use csv::ByteRecord;
@@ -12,37 +10,77 @@ use polars_arrow::datatypes::{ArrowDataType, Field};
 use polars_parquet::read::schema::parquet_to_arrow_schema;
 use polars_parquet::read::{BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, read_metadata};
 
-use crate::error::{At, Error, Result};
+use super::header::Header;
+use super::{Position, Record, decoding};
+use crate::error::{At, Blame, Error, Result};
+use crate::source::{Form, Seekable, Source};
+
+/// What Hive, Spark and Arrow name the folder of a null value.
+const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
 
 /// Appends the value in a row to a record.
 type Cells = Box<dyn Fn(usize, &mut ByteRecord) + Send>;
 
-pub(super) struct ParquetSource {
-    file: File,
+/// What a Parquet file says of itself.
+pub struct Footer {
     metadata: FileMetadata,
     fields: Vec<Field>,
-    columns: Vec<Cells>,
-    /// The next row group, the next row in the current one, and that one's length.
-    group: usize,
-    row: usize,
-    length: usize,
-    rows: u64,
 }
 
-thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
+impl Footer {
+    /// Reads the end of a file, and none of its rows.
+    pub fn read(path: &Path) -> Result<Self> {
+        Self::of(path, &mut Source::from(path).open()?)
+    }
 
-/// Whether a panic on this thread would be caught and reported as a damaged file. A panic hook
-/// can then stay silent.
-pub fn is_decoding() -> bool {
-    DECODING.get()
+    fn of(path: &Path, file: &mut Box<dyn Seekable>) -> Result<Self> {
+        decoding(path, || {
+            let metadata =
+                read_metadata(file).map_err(|cause| format!("not a whole Parquet file ({cause})")).blame(path)?;
+            let fields = parquet_to_arrow_schema(metadata.schema().fields()).into_iter_values().collect();
+            Ok(Self { metadata, fields })
+        })
+    }
+
+    /// A value of its metadata.
+    pub fn get(&self, key: &str) -> Option<&str> {
+        self.metadata.key_value_metadata.iter().flatten().find(|pair| pair.key == key)?.value.as_deref()
+    }
+
+    /// Whether it has a column of this name.
+    pub fn has_column(&self, name: &str) -> bool {
+        self.fields.iter().any(|field| field.name == name)
+    }
 }
 
-/// Runs polars' decoder, which panics on some damaged files.
-fn decoding<T>(path: &Path, decode: impl FnOnce() -> Result<T>) -> Result<T> {
-    DECODING.set(true);
-    let decoded = catch_unwind(AssertUnwindSafe(decode));
-    DECODING.set(false);
-    decoded.unwrap_or_else(|_| Err(Error::at(path, "the Parquet data are damaged")))
+/// One file of a table, and the columns that folders named `column=value` give it.
+struct Part {
+    source: Source,
+    partitions: Vec<(String, String)>,
+}
+
+/// Lists the files below a folder. Writers keep their own notes under names that start with `_` or `.`.
+fn list_parts(folder: &Path, partitions: &[(String, String)], parts: &mut Vec<Part>) -> Result<()> {
+    let entries = fs::read_dir(folder).at(folder)?.map(|entry| Ok(entry.at(folder)?.path()));
+    let mut paths = entries.collect::<Result<Vec<_>>>()?;
+    paths.sort();
+    for path in paths {
+        let name = path.file_name().unwrap_or_default().to_string_lossy();
+        if name == "_delta_log" {
+            return Err(Error::at(folder, "this is a Delta table, whose parts include deleted rows; export it"));
+        } else if name.starts_with(['_', '.']) {
+            continue;
+        } else if path.is_dir() {
+            let mut partitions = partitions.to_vec();
+            partitions.extend(name.split_once('=').map(|(key, value)| (key.into(), value.replace(NULL_FOLDER, ""))));
+            list_parts(&path, &partitions, parts)?;
+        } else if Form::of(&path) == Ok(Form::Parquet) {
+            parts.push(Part { source: path.into(), partitions: partitions.to_vec() });
+        } else {
+            return Err(Error::at(&path, "a folder is read as Parquet parts, and this is not named as one"));
+        }
+    }
+    Ok(())
 }
 
 fn cells(array: &dyn Array) -> Option<Cells> {
@@ -74,77 +112,136 @@ fn cells(array: &dyn Array) -> Option<Cells> {
     None
 }
 
-impl ParquetSource {
-    /// `accept` gives the places of the wanted columns, which become places among those that are read.
-    pub(super) fn open(
-        path: &Path,
-        accept: &mut impl FnMut(&[String]) -> Result<Option<Vec<Option<usize>>>>,
-    ) -> Result<Option<(Self, Vec<Option<usize>>)>> {
-        let mut file = File::open(path).at(path)?;
-        let (metadata, schema) = decoding(path, || {
-            let metadata =
-                read_metadata(&mut file).map_err(|cause| format!("not a whole Parquet file ({cause})")).at(path)?;
-            let schema = parquet_to_arrow_schema(metadata.schema().fields());
-            Ok((metadata, schema))
-        })?;
-        let all: Vec<&Field> = schema.iter_values().collect();
-        let Some(mut places) = accept(&all.iter().map(|field| field.name.to_string()).collect::<Vec<_>>())? else {
-            return Ok(None);
-        };
-        let mut fields = Vec::new();
-        for place in places.iter_mut().flatten() {
-            fields.push(all[std::mem::replace(place, fields.len())].clone());
+/// Where a wanted column's values come from.
+enum Origin {
+    File(Field),
+    Folder(String),
+}
+
+/// The part that is being read.
+struct OpenPart {
+    file: Box<dyn Seekable>,
+    footer: Footer,
+    /// One for each field of a record.
+    origins: Vec<Origin>,
+    next_group: usize,
+}
+
+impl OpenPart {
+    /// The header's places become places among the columns that are read.
+    fn new(part: &Part, header: &mut Header) -> Result<Self> {
+        let (path, mut file) = (part.source.name(), part.source.open()?);
+        let footer = Footer::of(path, &mut file)?;
+        let partitions: Vec<_> = part.partitions.iter().filter(|(name, _)| !footer.has_column(name)).collect();
+        let names = footer.fields.iter().map(|field| field.name.to_string());
+        if !header.accept(path, names.chain(partitions.iter().map(|(name, _)| name.clone())).collect())? {
+            return Err(header.missing(path, ""));
         }
-        Ok(Some((Self { file, metadata, fields, columns: Vec::new(), group: 0, row: 0, length: 0, rows: 0 }, places)))
+        let mut origins = Vec::new();
+        for place in header.places.iter_mut().flatten() {
+            origins.push(match footer.fields.get(*place) {
+                Some(field) => Origin::File(field.clone()),
+                None => Origin::Folder(partitions[*place - footer.fields.len()].1.clone()),
+            });
+            *place = origins.len() - 1;
+        }
+        Ok(Self { file, footer, origins, next_group: 0 })
     }
 
-    pub(super) fn metadata(&self, key: &str) -> Option<&str> {
-        self.metadata.key_value_metadata.iter().flatten().find(|pair| pair.key == key)?.value.as_deref()
-    }
-
-    fn decode(&self, path: &Path, field: &Field) -> Result<Cells> {
+    /// One column of the next row group.
+    fn decode(&mut self, path: &Path, column: usize) -> Result<Cells> {
+        let field = match &self.origins[column] {
+            Origin::File(field) => field,
+            Origin::Folder(value) => {
+                let value = value.clone();
+                return Ok(Box::new(move |_, record| record.push_field(value.as_bytes())));
+            }
+        };
         let unreadable =
             || Error::at(path, format!("column `{}` holds {:?}, not text or numbers", field.name, field.dtype));
-        let group = &self.metadata.row_groups[self.group];
+        let group = &self.footer.metadata.row_groups[self.next_group];
         let chunk = group.columns_under_root_iter(&field.name).and_then(|mut chunks| chunks.next());
         let chunk = chunk.filter(|_| !field.dtype.is_nested()).ok_or_else(unreadable)?;
         let (range, mut bytes) = (chunk.byte_range(), Vec::new());
-        (&self.file).seek(SeekFrom::Start(range.start)).at(path)?;
-        (&self.file).take(range.end - range.start).read_to_end(&mut bytes).at(path)?;
+        self.file.seek(SeekFrom::Start(range.start)).at(path)?;
+        self.file.by_ref().take(range.end - range.start).read_to_end(&mut bytes).at(path)?;
         let pages = BasicDecompressor::new(
             PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), usize::MAX),
             Vec::new(),
         );
         let types = vec![&chunk.descriptor().descriptor.primitive_type];
-        let (arrays, _) = column_iter_to_arrays(vec![pages], types, field.clone(), None).at(path)?;
-        let array = polars_arrow::compute::concatenate::concatenate_unchecked(&arrays).at(path)?;
+        let (arrays, _) = column_iter_to_arrays(vec![pages], types, field.clone(), None).blame(path)?;
+        let array = polars_arrow::compute::concatenate::concatenate_unchecked(&arrays).blame(path)?;
         if array.len() != group.num_rows() {
-            return Err(Error::at(
-                path,
-                format!("column `{}` is damaged: it has too few or too many rows", field.name),
-            ));
+            let cause = format!("column `{}` is damaged: it has too few or too many rows", field.name);
+            return Err(Error::at(path, cause));
         }
         cells(&*array).ok_or_else(unreadable)
     }
+}
 
-    #[inline]
-    pub(super) fn read(&mut self, path: &Path, record: &mut ByteRecord) -> Result<bool> {
-        while self.row == self.length {
-            let Some(group) = self.metadata.row_groups.get(self.group) else { return Ok(false) };
-            (self.row, self.length) = (0, group.num_rows());
-            if self.length > 0 {
-                self.columns = decoding(path, || self.fields.iter().map(|field| self.decode(path, field)).collect())?;
-            }
-            self.group += 1;
+pub(super) struct ParquetRows {
+    parts: Vec<Part>,
+    /// The part with the number `position.offset`.
+    open: OpenPart,
+    /// That of the last row that was read.
+    position: Position,
+    /// The current row group's columns, and its rows that are still to be read.
+    columns: Vec<Cells>,
+    rows: std::ops::Range<usize>,
+}
+
+impl ParquetRows {
+    pub(super) fn open(source: &Source, header: &mut Header) -> Result<Self> {
+        let mut parts = Vec::new();
+        if source.is_folder() {
+            list_parts(source.name(), &[], &mut parts)?;
+        } else {
+            parts.push(Part { source: source.clone(), partitions: Vec::new() });
         }
-        record.clear();
-        self.columns.iter().for_each(|push| push(self.row, record));
-        self.row += 1;
-        self.rows += 1;
+        let first = parts.first().ok_or_else(|| Error::at(source.name(), "the folder holds no Parquet file"))?;
+        let open = OpenPart::new(first, header)?;
+        Ok(Self { parts, open, position: Position::default(), columns: Vec::new(), rows: 0..0 })
+    }
+
+    /// Moves on to the next row group or part, if there is one.
+    fn advance(&mut self, header: &mut Header, record: &mut Record) -> Result<bool> {
+        let (number, open) = (self.position.offset as usize, &mut self.open);
+        let Some(group) = open.footer.metadata.row_groups.get(open.next_group) else {
+            let Some(next) = self.parts.get(number + 1) else { return Ok(false) };
+            header.forget();
+            (self.open, self.position) = (OpenPart::new(next, header)?, Position { offset: number as u64 + 1, row: 0 });
+            return Ok(true);
+        };
+        self.rows = 0..group.num_rows();
+        if !self.rows.is_empty() {
+            let path = self.parts[number].source.name();
+            self.columns =
+                decoding(path, || (0..open.origins.len()).map(|column| open.decode(path, column)).collect())?;
+        }
+        let is_number = |origin: &Origin| matches!(origin, Origin::File(field) if field.dtype.is_numeric());
+        record.is_number = open.origins.iter().map(is_number).collect();
+        open.next_group += 1;
         Ok(true)
     }
 
-    pub(super) fn place(&self) -> String {
-        format!("row {}", self.rows)
+    #[inline]
+    pub(super) fn read(&mut self, header: &mut Header, record: &mut Record) -> Result<bool> {
+        loop {
+            if let Some(row) = self.rows.next() {
+                record.fields.clear();
+                self.columns.iter().for_each(|push| push(row, &mut record.fields));
+                self.position.row += 1;
+                record.position = self.position;
+                return Ok(true);
+            }
+            if !self.advance(header, record)? {
+                return Ok(false);
+            }
+        }
+    }
+
+    pub(super) fn place(&self, position: Position) -> String {
+        format!("{}: row {}", self.parts[position.offset as usize].source.name().display(), position.row)
     }
 }
