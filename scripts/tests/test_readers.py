@@ -1,9 +1,13 @@
 """Other programs read what we write, and we read what they write."""
 
+import itertools
 import json
+import math
 import re
+import types
 
 import duckdb
+import openpyxl
 import polars as pl
 import pytest
 from conftest import HOSTILE, ROOT, run
@@ -33,7 +37,7 @@ def test_every_column_is_in_the_manual(hostile):
     assert {name.removesuffix("_mcse") for table in tables for name in table} <= documented
 
 
-@pytest.mark.parametrize("compression", ["zstd", "snappy", "gzip", "lz4", "uncompressed"])
+@pytest.mark.parametrize("compression", ["zstd", "snappy", "gzip", "lz4", "brotli", "uncompressed"])
 def test_parquet_trial_files_give_the_table_of_the_csv(welfare, tmp_path, compression):
     run("python3", ROOT / "scripts/synthetic_trial.py", "--people=5000", cwd=tmp_path)
     frame = pl.read_csv(tmp_path / "trial.csv")
@@ -45,11 +49,41 @@ def test_parquet_trial_files_give_the_table_of_the_csv(welfare, tmp_path, compre
     assert len(set(tables)) == 1
 
 
+def manuals_client():
+    client = {}
+    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/messages.md").read_text(), re.S)[1], client)
+    return client
+
+
+@pytest.mark.parametrize("outcome", [1, 7, -3, float("inf"), float("nan")])
+def test_the_manuals_python_client_is_private_for_any_outcome(outcome):
+    """Its coin is replaced by the two draws that no record may turn: just inside 1/(1 + e) from each end."""
+    client, edge = manuals_client(), 1 / (1 + math.e) - 1e-9
+    protocol = {"d": 2, "epsilon": 1, "treatment_probabilities": [0.2, 0.5], "baseline_chance": 1, "fingerprint": ""}
+    for stratum, treated, (draw, sign) in itertools.product([0, 1], [False, True], [(edge, "1"), (1 - edge, "0")]):
+        client["random"] = types.SimpleNamespace(random=lambda draw=draw: draw)
+        assert client["report"](protocol, stratum, treated, outcome).split(",")[1] == sign
+
+
+def test_a_workbook_with_two_sheets_of_data_needs_one_to_be_named(welfare, tmp_path):
+    run("python3", ROOT / "scripts/synthetic_trial.py", "--people=300", cwd=tmp_path)
+    rows, book = pl.read_csv(tmp_path / "trial.csv"), openpyxl.Workbook()
+    book.active.append(["Notes on the trial"])
+    for name, people in [("All", 300), ("Pilot", 20)]:
+        sheet = book.create_sheet(name)
+        for row in [["Our trial"], [], rows.columns, *rows.head(people).rows()]:
+            sheet.append(row)
+        book.save(tmp_path / f"{name}.xlsx")
+    table = welfare("tabulate", "protocol.toml", "trial.csv")
+    assert welfare("tabulate", "protocol.toml", "All.xlsx") == table
+    assert welfare("tabulate", "protocol.toml", "Pilot.xlsx", "--sheet=all") == table
+    welfare("tabulate", "protocol.toml", "Pilot.xlsx", status=2)
+
+
 def test_the_manuals_python_client_is_understood(welfare, tmp_path):
     """The estimate may stray by seven times its worst RMSE: a false alarm once in 10^10 runs."""
     run("python3", ROOT / "scripts/synthetic_trial.py", "--people=400000", cwd=tmp_path)
-    client = {}
-    exec(re.search(r"```python\n(.*?)```", (ROOT / "docs/messages.md").read_text(), re.S)[1], client)
+    client = manuals_client()
     protocol = json.loads(welfare("protocol", "protocol.toml", "--json"))
     rows = pl.read_csv(tmp_path / "trial.csv").filter(pl.col("recovered") != "unknown").rows()
     lines = [
@@ -58,7 +92,7 @@ def test_the_manuals_python_client_is_understood(welfare, tmp_path):
         )
         for severity, age, arm, outcome in rows
     ]
-    (tmp_path / "reports.csv").write_text("\n".join(["block,message,protocol", *lines]))
+    (tmp_path / "reports.csv").write_text("\n".join(["block,message,protocol,id", *lines]))
     result = json.loads(welfare("estimate", "protocol.toml", "reports.csv", "--json"))
     reach = 7 * result["worst_mse"] ** 0.5
     assert reach < 0.03 and abs(result["estimate"] - 0.5925) < reach and abs(result["gain"] - 0.0975) < reach

@@ -1,18 +1,19 @@
 //! The command line.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
 use welfare_core::{Bounds, InstructionSet, Interval, Model, Target};
 use welfare_figures::{ImageFormat, TableFormat};
 use welfare_sweep::Shard;
+use welfare_tables::Source;
 
 /// Monte Carlo studies of the welfare of the optimal treatment rule under local privacy.
 #[derive(Parser)]
 #[command(name = "welfare", version = format!("{} ({})", env!("CARGO_PKG_VERSION"), welfare_sweep::COMMIT))]
 #[command(after_help = "Example:\n  welfare init ties\n  welfare sweep ties.toml\n  welfare check results/ties\n\n\
-                        Exit status: 0 done, 1 a check failed, 2 bad input or an I/O error, 130 stopped by a signal.")]
+                        Exit status: 0 done, 1 a check failed or reports contradict their protocol, 2 bad input or an I/O error, 130 stopped by a signal.")]
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
@@ -145,19 +146,26 @@ pub(crate) enum Command {
     Tabulate {
         /// The protocol file
         protocol: PathBuf,
-        /// The trial file, as CSV or Parquet
+        /// The trial file: text, a workbook, Parquet or a folder of Parquet parts
         data: PathBuf,
+        #[command(flatten)]
+        sheet: Sheet,
     },
     /// Write one private report for each row of a trial file
     #[command(after_help = "Example:\n  welfare privatize protocol.toml trial.csv --out reports.csv")]
     Privatize {
         /// The protocol file
         protocol: PathBuf,
-        /// The trial file, as CSV or Parquet
+        /// The trial file: text, a workbook, Parquet or a folder of Parquet parts
         data: PathBuf,
+        #[command(flatten)]
+        sheet: Sheet,
         /// A new file for the reports: Parquet if it ends in .parquet, else CSV
         #[arg(long, value_name = "REPORTS")]
         out: PathBuf,
+        /// Accept a file that is knowingly not a random part of the trial, such as one arm's
+        #[arg(long)]
+        allow_unbalanced: bool,
     },
     /// Estimate the welfare, with an honest interval, from reports alone
     #[command(after_help = "Example:\n  welfare estimate protocol.toml reports.csv")]
@@ -185,6 +193,21 @@ pub(crate) struct Folders {
     /// Result folders, which are pooled
     #[arg(required = true, value_name = "DIR")]
     pub(crate) paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct Sheet {
+    /// The sheet of a workbook, if several have the columns
+    #[arg(long, value_name = "NAME")]
+    sheet: Option<String>,
+}
+
+impl Sheet {
+    pub(crate) fn of(&self, path: &Path) -> Source {
+        let mut source = Source::from(path);
+        source.sheet.clone_from(&self.sheet);
+        source
+    }
 }
 
 #[derive(Args)]
@@ -285,9 +308,11 @@ pub(crate) struct PlanArguments {
 pub(crate) struct EstimateArguments {
     /// The protocol file
     pub(crate) protocol: PathBuf,
-    /// Report files, as CSV or Parquet
+    /// Report files. A report that is in several counts once, by its `id`
     #[arg(required = true)]
     pub(crate) reports: Vec<PathBuf>,
+    #[command(flatten)]
+    pub(crate) sheet: Sheet,
     /// A name or an inline TOML table [default: minimax]
     #[arg(long, value_name = "X")]
     pub(crate) estimator: Option<String>,

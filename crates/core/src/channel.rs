@@ -10,7 +10,8 @@
 
 use rand::Rng;
 
-use crate::design::{Bounds, Design, MAX_LISTED_STRATA, Model};
+use crate::allocation::Allocation;
+use crate::design::{Design, MAX_LISTED_STRATA};
 use crate::error::{Result, require};
 
 const CERTAIN: u64 = 1 << 53;
@@ -57,24 +58,31 @@ pub struct ShortMessage {
 pub struct Channel {
     strata: u32,
     least: u64,
-    /// `min(e, 1 − e) / P(arm)` for the control and the treated arm.
-    arm_weights: [f64; 2],
+    allocation: Allocation,
+    /// The least chance of any arm in any stratum.
+    least_chance: f64,
 }
 
 impl Channel {
     /// The channel for `d` strata, a budget `epsilon` and a known chance of treatment.
     pub fn new(d: u64, epsilon: f64, treatment_probability: f64) -> Result<Self> {
+        Self::with_allocation(d, epsilon, Allocation::uniform(treatment_probability)?)
+    }
+
+    /// The channel for a trial whose chance of treatment may differ between strata.
+    pub fn with_allocation(d: u64, epsilon: f64, allocation: Allocation) -> Result<Self> {
         require!(d <= MAX_LISTED_STRATA, "d = {d} is past the limit of 2^24 strata in a trial");
-        let model = Model { bounds: Bounds::Any, treatment_probability, ..Model::default() };
-        Ok(Self::for_design(&Design::new(2, d, epsilon, model)?))
+        Ok(Self::of(Design::check_strata(d)?, Design::check_epsilon(epsilon)?, allocation))
     }
 
     pub(crate) fn for_design(design: &Design) -> Self {
-        let chance = design.model().treatment_probability;
-        let smaller = chance.min(1.0 - chance);
+        Self::of(design.d(), design.epsilon(), Allocation::of(design.model()))
+    }
+
+    fn of(d: u64, epsilon: f64, allocation: Allocation) -> Self {
         // The quotient is below 2⁵² and within three roundings of its true value; 4 covers them.
-        let least = (CERTAIN as f64 / (1.0 + libm::exp(design.epsilon()))).ceil() as u64 + 4;
-        Self { strata: design.d() as u32, least, arm_weights: [smaller / (1.0 - chance), smaller / chance] }
+        let least = (CERTAIN as f64 / (1.0 + libm::exp(epsilon))).ceil() as u64 + 4;
+        Self { strata: d as u32, least, least_chance: allocation.least(), allocation }
     }
 
     /// A sign with mean `δ·signal`, for a signal in `[−1, 1]`.
@@ -86,7 +94,9 @@ impl Channel {
 
     /// `2Y − 1`, weighted for the chance of the person's arm.
     fn outcome_signal(&self, record: &Record) -> f64 {
-        (2.0 * record.outcome - 1.0) * self.arm_weights[usize::from(record.treated)]
+        let chance = self.allocation.chance(record.stratum);
+        let of_own_arm = [1.0 - chance, chance][usize::from(record.treated)];
+        (2.0 * record.outcome - 1.0) * (self.least_chance / of_own_arm)
     }
 
     /// `S = (2A − 1)(2Y − 1)`, weighted likewise.

@@ -21,6 +21,7 @@
 //!
 //! The crate opens no file and starts no thread, and gives the same bits on every processor.
 
+mod allocation;
 mod channel;
 mod design;
 mod engine;
@@ -39,6 +40,7 @@ mod rule;
 mod simd;
 mod strata;
 
+pub use allocation::Allocation;
 pub use channel::{Channel, HadamardTally, Record, ShortMessage, SignTally};
 pub use design::{Blocks, Bounds, Design, MAX_LISTED_STRATA, Model, Target};
 pub use engine::{ColumnSums, Engine, Simulation};

@@ -1,26 +1,28 @@
 //! What a protocol says of one column of a trial file, and how that column's values are read.
 
 use foldhash::HashMap;
-use welfare_tables::{Fields, Node, Result, Row, normalised};
+use serde_json::{Value, json};
+use welfare_tables::{Error, Fields, Node, Result, Row, Scale, normalised};
+
+use crate::listed::{Listed, Meaning};
 
 /// Spellings that are remembered for each column, so that most rows need one look-up a field.
+/// With the limit on their length, that is under 32 MB.
 const REMEMBERED: usize = 1 << 18;
-
-/// What a value stands for.
-#[derive(Debug, Clone, Copy, PartialEq)]
-pub(crate) enum Meaning {
-    /// The row is left out.
-    Skip,
-    /// A level's number, an arm, or an outcome in `[0, 1]`.
-    Value(f64),
-}
+const LONGEST_REMEMBERED: usize = 64;
+/// The most listed values of a column of numbers that are quicker to search than to look up.
+const FEW_LISTED: usize = 16;
 
 /// How numbers that are not listed are read.
 #[derive(Debug, Clone)]
 pub(crate) enum Numbers {
     Refused,
-    /// A score between two ends.
-    Range(f64, f64),
+    /// A score. `worst` is the larger where lower is better. With `cap`, a score past an end counts as that end.
+    Range {
+        worst: f64,
+        best: f64,
+        cap: bool,
+    },
     /// The number of these rising cuts that are at or below the value.
     Cuts(Vec<f64>),
 }
@@ -28,115 +30,146 @@ pub(crate) enum Numbers {
 #[derive(Debug, Clone)]
 pub(crate) struct Column {
     pub(crate) name: String,
-    /// Each listed value, by its canonical spelling.
-    listed: HashMap<String, Meaning>,
-    /// The listed values as they were typed.
-    typed: Vec<String>,
+    listed: Listed,
     pub(crate) numbers: Numbers,
-    /// The number of strata that it makes.
+    /// The number of strata that it makes: the stretches between its cuts, and then its listed levels.
     pub(crate) levels: usize,
 }
 
-/// A list of a protocol file, and the value that its `k`-th item stands for.
-type List<'a> = (&'a Node, fn(usize) -> f64);
-
-/// One spelling for all ways to write a label or a number: `1`, `1.0` and ` 01`, or `Y` and `y`.
-fn canonical(text: &str) -> String {
-    let text = normalised(text);
-    // A long code is not a number: it would lose digits.
-    let number = text.parse::<f64>().ok().filter(|number| number.abs() < 9e15);
-    number.map_or(text, |number| (number + 0.0).to_string())
-}
+/// A list of a protocol file, and what its values stand for: all the same, or else each a level of its own.
+pub(crate) type List<'a> = (&'a Node, Option<f64>);
 
 impl Column {
     /// Reads the keys that every column has, and some lists of its own.
     pub(crate) fn read(fields: Fields, lists: &[List], numbers: Numbers) -> Result<Self> {
         let name = fields.require("column")?.text()?.into();
-        let mut column = Self { name, listed: HashMap::default(), typed: Vec::new(), numbers, levels: 0 };
+        let (mut listed, of_numbers) = (Listed::default(), !matches!(numbers, Numbers::Refused));
+        let mut levels = if let Numbers::Cuts(cuts) = &numbers { cuts.len() + 1 } else { 0 };
         for (list, value) in lists {
-            (0..).zip(list.items()?).try_for_each(|(place, item)| column.list(item, Meaning::Value(value(place))))?;
+            for item in list.items()? {
+                listed.add(item, Meaning::Value(value.unwrap_or(levels as f64)), of_numbers)?;
+                levels += 1;
+            }
         }
-        column.levels = if let Numbers::Cuts(cuts) = &column.numbers { cuts.len() + 1 } else { column.typed.len() };
-        fields
-            .get("skip")
-            .map_or(&[][..], Node::items_if_any)
-            .iter()
-            .try_for_each(|item| column.list(item, Meaning::Skip))?;
-        Ok(column)
-    }
-
-    fn list(&mut self, item: &Node, meaning: Meaning) -> Result<()> {
-        let text = item.scalar()?;
-        if self.listed.insert(canonical(&text), meaning).is_some() {
-            return Err(item.error(format!(
-                "{text:?} is listed twice for column `{}`; letter case and spaces do not count",
-                self.name
-            )));
+        for item in fields.get("skip").into_iter().flat_map(Node::items_if_any) {
+            listed.add(item, Meaning::Skip, of_numbers)?;
         }
-        self.typed.push(text);
-        Ok(())
+        Ok(Self { name, listed, numbers, levels })
     }
 
     /// One level, in words.
     pub(crate) fn describe(&self, level: usize) -> String {
-        let Numbers::Cuts(cuts) = &self.numbers else { return format!("{} = {}", self.name, self.typed[level]) };
-        match (level.checked_sub(1).map(|below| cuts[below]), cuts.get(level)) {
-            (Some(low), Some(high)) => format!("{} from {low} to below {high}", self.name),
-            (Some(low), None) => format!("{} from {low}", self.name),
-            (None, _) => format!("{} below {}", self.name, cuts[0]),
+        let name = &self.name;
+        let listed = |place: usize| match self.listed.entries[place].typed.as_str() {
+            "" => format!("{name} empty"),
+            value => format!("{name} = {value}"),
+        };
+        match &self.numbers {
+            Numbers::Cuts(cuts) if level == 0 => format!("{name} below {}", cuts[0]),
+            Numbers::Cuts(cuts) if level < cuts.len() => {
+                format!("{name} from {} to below {}", cuts[level - 1], cuts[level])
+            }
+            Numbers::Cuts(cuts) if level == cuts.len() => format!("{name} from {}", cuts[level - 1]),
+            Numbers::Cuts(cuts) => listed(level - cuts.len() - 1),
+            _ => listed(level),
         }
     }
 
     /// All that it means, in a form that goes into the fingerprint and must never change.
     pub(crate) fn statement(&self) -> String {
-        let entry = |(text, meaning): (&String, &Meaning)| match meaning {
-            Meaning::Skip => format!("{}:{text}=skip", text.len()),
-            Meaning::Value(value) => format!("{}:{text}={value}", text.len()),
-        };
-        let mut entries: Vec<_> = self.listed.iter().map(entry).collect();
-        entries.sort();
+        let mut entries = self.listed.statements();
         match &self.numbers {
             Numbers::Refused => {}
-            Numbers::Range(low, high) => entries.push(format!("range={low},{high}")),
+            Numbers::Range { worst, best, cap } => {
+                entries.push(format!("range={worst},{best}"));
+                entries.extend(cap.then(|| "cap".into()));
+            }
             Numbers::Cuts(cuts) => entries.extend(cuts.iter().map(|cut| format!("cut={cut}"))),
         }
         let name = normalised(&self.name);
         format!("{}:{name}[{}]", name.len(), entries.join(";"))
     }
 
+    /// Its part of the protocol as JSON. `list` names the list that a value with some meaning is in.
+    pub(crate) fn to_json(&self, list: fn(f64) -> &'static str) -> Value {
+        let mut object = json!({ "column": self.name, "skip": [] });
+        for entry in &self.listed.entries {
+            let key = if let Meaning::Value(value) = entry.meaning { list(value) } else { "skip" };
+            let value = if entry.by_value { json!(entry.number) } else { json!(entry.typed) };
+            match object[key].as_array_mut() {
+                Some(values) => values.push(value),
+                None => object[key] = json!([value]),
+            }
+        }
+        match &self.numbers {
+            Numbers::Refused => {}
+            Numbers::Range { worst, best, cap } => {
+                (object["range"], object["cap"]) = (json!([worst, best]), json!(cap))
+            }
+            Numbers::Cuts(cuts) => object["cuts"] = json!(cuts),
+        }
+        object
+    }
+
+    /// Whether a value such as `2.500` could be in the thousands here.
+    pub(crate) fn scale(&self) -> Scale {
+        let (stated, is_closed) = match &self.numbers {
+            Numbers::Refused => (self.listed.entries.iter().filter_map(|entry| entry.number).collect(), true),
+            Numbers::Range { worst, best, cap } => (vec![*worst, *best], !cap),
+            Numbers::Cuts(cuts) => (cuts.clone(), false),
+        };
+        if stated.iter().any(|number| number.abs() >= 1000.0) {
+            Scale::Large
+        } else if is_closed {
+            Scale::Small
+        } else {
+            Scale::Unknown
+        }
+    }
+
     fn interpret(&self, row: &Row, place: usize) -> Result<Meaning> {
-        if let Some(meaning) = self.listed.get(&canonical(row.text(place)?)) {
-            return Ok(*meaning);
+        if let Some(meaning) = self.listed.find(row, place)? {
+            return Ok(meaning);
         }
         let number = row.try_number(place)?;
-        let listed =
-            number.and_then(|number| self.listed.get(&(number + 0.0).to_string()).filter(|_| number.abs() < 9e15));
-        match (listed, number) {
-            (Some(meaning), _) => Ok(*meaning),
-            (None, Some(number)) => self.of_number(number).ok_or_else(|| self.refusal(row, place)),
-            (None, None) => Err(self.refusal(row, place)),
-        }
+        number.and_then(|number| self.of_number(number)).ok_or_else(|| self.refusal(row, place, number.is_some()))
     }
 
+    #[inline]
     fn of_number(&self, number: f64) -> Option<Meaning> {
-        match &self.numbers {
+        match self.numbers {
             Numbers::Refused => None,
-            Numbers::Range(low, high) => (low..=high).contains(&&number).then(|| (number - low) / (high - low)),
-            Numbers::Cuts(cuts) => Some(cuts.partition_point(|cut| *cut <= number) as f64),
+            Numbers::Range { worst, best, cap } => {
+                let share = (number - worst) / (best - worst) + 0.0;
+                if (worst.min(best)..=worst.max(best)).contains(&number) {
+                    Some(Meaning::Value(share))
+                } else {
+                    cap.then_some(Meaning::Capped(share.clamp(0.0, 1.0)))
+                }
+            }
+            Numbers::Cuts(ref cuts) => Some(Meaning::Value(cuts.partition_point(|cut| *cut <= number) as f64)),
         }
-        .map(Meaning::Value)
     }
 
-    fn refusal(&self, row: &Row, place: usize) -> welfare_tables::Error {
-        let expected = match &self.numbers {
-            Numbers::Refused => format!(
-                "is not one that the protocol lists ({})",
-                self.typed.join(", ").chars().take(200).collect::<String>()
+    fn refusal(&self, row: &Row, place: usize, is_number: bool) -> Error {
+        let cause = match &self.numbers {
+            Numbers::Refused => {
+                let listed: Vec<_> = self.listed.entries.iter().take(30).map(|entry| entry.typed.as_str()).collect();
+                let hint = if is_number { ". A level in quotes matches as text, and one without by value" } else { "" };
+                let listed: String = listed.join(", ").chars().take(200).collect();
+                format!("is not one that the protocol lists ({listed}); correct it, or list it in the protocol{hint}")
+            }
+            Numbers::Range { worst, best, .. } if is_number => format!(
+                "is outside the protocol's range, {worst} to {best}. If it is a real score, set `cap = true` under \
+                 [outcome] to count it as the nearer end: leaving such rows out would bias the result"
             ),
-            Numbers::Range(low, high) => format!("is not a number in the protocol's range, {low} to {high}"),
-            Numbers::Cuts(_) => "is not a number, which the protocol's cuts need".into(),
+            Numbers::Range { .. } => "is not a number; correct it, or list it under `skip`".into(),
+            Numbers::Cuts(_) => {
+                "is not a number, which the cuts need; correct it, or list it under `levels` to make it a stratum"
+                    .into()
+            }
         };
-        row.error(place, format!("{expected}; correct it, or list it under `skip`"))
+        row.error(place, cause)
     }
 }
 
@@ -144,45 +177,58 @@ impl Column {
 pub(crate) struct ColumnReader<'a> {
     column: &'a Column,
     place: usize,
-    /// Spellings of up to seven bytes, packed under a leading 1, and longer ones.
+    /// What spellings have meant, apart for text and for stored numbers. Those of up to seven bytes
+    /// are packed under a leading 1 or 2.
     seen_short: HashMap<u64, Meaning>,
-    seen: HashMap<Box<[u8]>, Meaning>,
-    /// The listed numbers, where others are allowed too.
+    seen: [HashMap<Box<[u8]>, Meaning>; 2],
+    /// The listed numbers, while values are parsed first and looked up second.
     listed_numbers: Option<Vec<f64>>,
 }
 
 impl<'a> ColumnReader<'a> {
     pub(crate) fn new(column: &'a Column, place: usize) -> Self {
-        let numbers = || column.listed.keys().filter_map(|text| text.parse().ok()).collect();
-        let is_numeric = !matches!(column.numbers, Numbers::Refused) && column.listed.len() <= 16;
+        let entries = &column.listed.entries;
+        // Measurements seldom repeat, so they are parsed and not remembered.
+        let is_measured = !matches!(column.numbers, Numbers::Refused) && entries.len() <= FEW_LISTED;
+        let numbers = || entries.iter().filter_map(|entry| entry.typed.trim().parse().ok()).collect();
         Self {
             column,
             place,
             seen_short: HashMap::default(),
-            seen: HashMap::default(),
-            listed_numbers: is_numeric.then(numbers),
+            seen: Default::default(),
+            listed_numbers: is_measured.then(numbers),
         }
     }
 
     #[inline]
     pub(crate) fn read(&mut self, row: &Row) -> Result<Meaning> {
-        // Measurements seldom repeat, so they are parsed and not remembered.
-        if let Some(listed) = &self.listed_numbers
-            && let Ok(Some(number)) = row.try_number(self.place)
-            && let Some(meaning) = self.column.of_number(number).filter(|_| !listed.contains(&number))
-        {
-            return Ok(meaning);
+        if let Some(listed) = &self.listed_numbers {
+            match row.try_number(self.place) {
+                Ok(Some(number)) if !listed.contains(&number) => {
+                    if let Some(meaning) = self.column.of_number(number) {
+                        return Ok(meaning);
+                    }
+                }
+                Ok(_) => {}
+                // It may yet be a listed text. An error is slow to word, so that must not happen in every row.
+                Err(_) => self.listed_numbers = None,
+            }
         }
-        let bytes = row.bytes(self.place);
-        let short = (bytes.len() < 8).then(|| bytes.iter().fold(1, |packed, byte| packed << 8 | u64::from(*byte)));
-        if let Some(meaning) = short.map_or_else(|| self.seen.get(bytes), |short| self.seen_short.get(&short)) {
+        let (bytes, kind) = (row.bytes(self.place), usize::from(row.is_stored_as_number(self.place)));
+        let short = (bytes.len() < 8)
+            .then(|| bytes.iter().fold(1 + kind as u64, |packed, byte| packed << 8 | u64::from(*byte)));
+        let known = match short {
+            Some(short) => self.seen_short.get(&short),
+            None => self.seen[kind].get(bytes),
+        };
+        if let Some(meaning) = known {
             return Ok(*meaning);
         }
         let meaning = self.column.interpret(row, self.place)?;
-        if self.seen_short.len() + self.seen.len() < REMEMBERED && bytes.len() <= 64 {
+        if self.seen_short.len() + self.seen[kind].len() < REMEMBERED && bytes.len() <= LONGEST_REMEMBERED {
             match short {
                 Some(short) => self.seen_short.insert(short, meaning),
-                None => self.seen.insert(bytes.into(), meaning),
+                None => self.seen[kind].insert(bytes.into(), meaning),
             };
         }
         Ok(meaning)

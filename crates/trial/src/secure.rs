@@ -5,6 +5,7 @@ use std::convert::Infallible;
 use rand::TryRng;
 use welfare_tables::{Error, Result};
 
+/// The bytes of one read, which is enough to make the cost of the call itself vanish.
 const BLOCK: usize = 1 << 14;
 
 /// Every byte comes from the operating system and is used once. There is no seed.
@@ -21,7 +22,12 @@ impl SecureGenerator {
 
     /// Fails if any read has failed. Nothing that was drawn may be published before this is asked.
     pub(crate) fn vouch(&self) -> Result<()> {
-        self.failure.map_or(Ok(()), |cause| Err(Error::Input(format!("the system's secure generator failed: {cause}"))))
+        match self.failure {
+            Some(cause) => {
+                Err(Error::io("the system's secure generator".as_ref(), &std::io::Error::other(cause.to_string())))
+            }
+            None => Ok(()),
+        }
     }
 
     #[inline]

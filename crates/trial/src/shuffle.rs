@@ -4,15 +4,17 @@
 //! its message hides. Items that do not fit in memory are dealt at random into nameless temporary
 //! files, and each of those is shuffled in turn (the method of Rao and of Sandelius).
 
-use std::fs::File;
-use std::io::{BufWriter, Read, Seek, Write};
 use std::path::Path;
 
 use rand::{Rng, RngExt};
-use welfare_tables::{At, Result};
+use welfare_tables::Result;
 
+use crate::piles::Piles;
+
+/// The bytes that are shuffled in memory, which is about what a core's cache holds.
 const MEMORY: usize = 1 << 20;
-const PILES: usize = 32;
+/// So many items all land on one pile only if the generator is broken.
+const TOO_MANY_FOR_CHANCE: u64 = 64;
 
 /// Items of one width.
 pub(crate) struct Shuffle<'a> {
@@ -22,13 +24,12 @@ pub(crate) struct Shuffle<'a> {
     /// The most bytes that are held.
     capacity: usize,
     held: Vec<u8>,
-    /// Each pile and its number of items.
-    piles: Vec<(BufWriter<File>, u64)>,
+    piles: Piles<'a>,
 }
 
 impl<'a> Shuffle<'a> {
     pub(crate) fn new(folder: &'a Path, width: usize) -> Self {
-        Self { folder, width, capacity: MEMORY.max(4 * width), held: Vec::new(), piles: Vec::new() }
+        Self { folder, width, capacity: MEMORY.max(4 * width), held: Vec::new(), piles: Piles::new(folder) }
     }
 
     /// Adds one item or several.
@@ -39,47 +40,38 @@ impl<'a> Shuffle<'a> {
     }
 
     fn deal(&mut self, generator: &mut impl Rng) -> Result<()> {
-        while self.piles.len() < PILES {
-            self.piles
-                .push((BufWriter::with_capacity(1 << 15, tempfile::tempfile_in(self.folder).at(self.folder)?), 0));
-        }
         let mut choices = vec![0; self.held.len() / self.width];
         generator.fill_bytes(&mut choices);
         for (item, choice) in self.held.chunks_exact(self.width).zip(choices) {
-            let (pile, count) = &mut self.piles[usize::from(choice) % PILES];
-            pile.write_all(item).at(self.folder)?;
-            *count += 1;
+            self.piles.deal(choice, item)?;
         }
         self.held.clear();
         Ok(())
     }
 
-    /// Visits every item once.
-    pub(crate) fn drain(mut self, generator: &mut impl Rng, visit: &mut impl FnMut(&[u8]) -> Result<()>) -> Result<()> {
-        let width = self.width;
-        if self.piles.is_empty() {
+    /// Visits every item once, and lends the generator to each visit.
+    pub(crate) fn drain<G: Rng>(
+        mut self,
+        generator: &mut G,
+        visit: &mut impl FnMut(&[u8], &mut G) -> Result<()>,
+    ) -> Result<()> {
+        let Self { folder, width, capacity, .. } = self;
+        if self.piles.are_empty() {
             for last in (0..self.held.len() / width).rev() {
                 let chosen = generator.random_range(0..=last as u32) as usize * width;
-                visit(&self.held[chosen..chosen + width])?;
+                visit(&self.held[chosen..chosen + width], generator)?;
                 self.held.copy_within(last * width..(last + 1) * width, chosen);
             }
             return Ok(());
         }
         self.deal(generator)?;
-        let Self { folder, capacity, piles, .. } = self;
-        let total: u64 = piles.iter().map(|pile| pile.1).sum();
-        for (pile, count) in piles {
-            let mut file = pile.into_inner().map_err(|failure| failure.into_error()).at(folder)?;
-            file.rewind().at(folder)?;
+        let piles = self.piles.into_piles();
+        let total: u64 = piles.iter().map(|pile| pile.items).sum();
+        for pile in piles {
             // A pile that took everything is held whole, so that a broken generator cannot recurse for ever.
-            let capacity = if count == total && total > 64 { usize::MAX } else { capacity };
-            let (mut inner, mut items) = (Self { capacity, ..Self::new(folder, width) }, Vec::new());
-            let step = (MEMORY / 16).div_ceil(width);
-            for first in (0..count).step_by(step) {
-                items.resize((count - first).min(step as u64) as usize * width, 0);
-                file.read_exact(&mut items).at(folder)?;
-                inner.add(&items, generator)?;
-            }
+            let capacity = if pile.items == total && total > TOO_MANY_FOR_CHANCE { usize::MAX } else { capacity };
+            let mut inner = Self { capacity, ..Self::new(folder, width) };
+            pile.read(folder, width, |items| inner.add(items, generator))?;
             inner.drain(generator, visit)?;
         }
         Ok(())
@@ -100,7 +92,7 @@ mod tests {
             let (mut shuffle, mut order) = (Shuffle { capacity, ..Shuffle::new(&folder, 1) }, Vec::<u8>::new());
             (0..3).for_each(|item| shuffle.add(&[item], &mut generator).unwrap());
             shuffle
-                .drain(&mut generator, &mut |item| {
+                .drain(&mut generator, &mut |item, _| {
                     order.extend(item);
                     Ok(())
                 })

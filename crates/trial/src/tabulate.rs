@@ -1,10 +1,9 @@
 //! The population table of a trial file. It is not private.
 
 use std::io::{self, Write};
-use std::path::Path;
 
 use welfare_core::Stratum;
-use welfare_tables::{Result, write_csv};
+use welfare_tables::{Result, Source, write_csv};
 
 use crate::protocol::Protocol;
 use crate::records::{Count, for_each_record};
@@ -25,7 +24,7 @@ pub struct Table<'a> {
 }
 
 /// Counts a trial file.
-pub fn tabulate<'a>(protocol: &'a Protocol, data: &Path) -> Result<Table<'a>> {
+pub fn tabulate<'a>(protocol: &'a Protocol, data: &Source) -> Result<Table<'a>> {
     let mut arms = vec![[Arm::default(); 2]; protocol.design().d() as usize];
     let count = for_each_record(protocol, data, |record| {
         let arm = &mut arms[record.stratum as usize][usize::from(record.treated)];

@@ -35,9 +35,11 @@ pub(crate) fn run(command: Command) -> Result<bool> {
         Command::Risk(arguments) => predict::risk(&arguments),
         Command::Plan(arguments) => predict::plan(&arguments),
         Command::Protocol { protocol, json } => trial::protocol(&protocol, json),
-        Command::Tabulate { protocol, data } => trial::tabulate(&protocol, &data),
-        Command::Privatize { protocol, data, out } => trial::privatize(&protocol, &data, &out),
-        Command::Estimate(arguments) => estimate::estimate(&arguments),
+        Command::Tabulate { protocol, data, sheet } => trial::tabulate(&protocol, &sheet.of(&data)),
+        Command::Privatize { protocol, data, sheet, out, allow_unbalanced } => {
+            trial::privatize(&protocol, &sheet.of(&data), &out, allow_unbalanced)
+        }
+        Command::Estimate(arguments) => return estimate::estimate(&arguments),
         Command::Completions { shell } => {
             let mut script = Vec::new();
             clap_complete::generate(shell, &mut Arguments::command(), "welfare", &mut script);

@@ -99,11 +99,11 @@ pub(super) fn plan(arguments: &PlanArguments) -> Result<()> {
         .or(arguments.length.map(Precision::Length))
         .context("--rmse or --length is needed")?;
     let (Precision::Rmse(wanted) | Precision::Length(wanted)) = precision;
-    if let Some((low, high)) = protocol.as_ref().and_then(Protocol::score_range) {
+    if let Some(score) = protocol.as_ref().and_then(Protocol::score) {
         ensure!(
             wanted < 1.0,
             "the precision is on the score scaled to run from 0 to 1; {wanted} of its points would be {}",
-            brief(wanted / (high - low))
+            brief(wanted / score.width())
         );
     }
     let (objective, design) = (precision.objective(), *precision.plan(d, epsilon, model)?.design());

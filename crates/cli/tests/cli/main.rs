@@ -9,9 +9,11 @@ mod figures;
 mod fixture;
 mod long_runs;
 mod predict;
+mod reports;
 mod saved_files;
 mod sweep;
 mod trial;
+mod trial_files;
 
 use std::collections::BTreeMap;
 use std::fs;

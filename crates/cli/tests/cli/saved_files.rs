@@ -42,6 +42,8 @@ fn trial_files() {
     assert_eq!(study.ok("tabulate q.toml t.csv").out, table(&clean));
 
     let utf16: Vec<u8> = format!("\u{feff}{clean}").encode_utf16().flat_map(u16::to_le_bytes).collect();
+    study.write("t.csv", &utf16);
+    assert_eq!(study.ok("tabulate p.toml t.csv").out, table(&clean));
     let ambiguous = [
         (utf16[2..].to_vec(), "UTF-8"),
         (clean.replace("result", "age").into(), "two columns"),

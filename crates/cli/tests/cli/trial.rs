@@ -51,18 +51,13 @@ fn the_table_is_right_and_can_be_simulated() {
 #[test]
 fn both_channels_and_both_formats_give_the_welfare() {
     for (channel, reports) in
-        [("hadamard", "r.csv"), ("signs", "r.csv"), ("hadamard", "r.parquet"), ("signs", "r.parquet")]
+        [("hadamard", "r.csv"), ("signs", "r.csv.gz"), ("hadamard", "r.parquet"), ("signs", "r.parquet")]
     {
         let study = trial(&format!("channel = '{channel}'\n{PROTOCOL}"), 40_000);
         study.ok(&format!("privatize p.toml t.csv --out {reports}"));
         let result = &study.ok(&format!("estimate p.toml {reports} --json")).json()[0];
         let reach = 7.0 * number(result, "worst_mse").sqrt();
-        assert!(
-            reach < 0.03
-                && result["n"] == 320_000
-                && result["interval"] == "certified"
-                && result["needed_for_gain"].is_null()
-        );
+        assert!(reach < 0.03 && result["n"] == 320_000 && result["interval"] == "certified");
         for (key, truth) in [("estimate", 0.75), ("baseline", 0.5), ("gain", 0.25)] {
             assert!((number(result, key) - truth).abs() < reach, "{result}");
         }
@@ -73,10 +68,11 @@ fn both_channels_and_both_formats_give_the_welfare() {
 fn a_report_tells_nothing_of_its_row_by_its_place_or_its_block() {
     let study = trial(&PROTOCOL.replace("epsilon = 4", "epsilon = 10"), 0);
     study.write("t.csv", format!("{HEADER}{}{}", "A,1,drug,1\n".repeat(150_000), "A,1,drug,4\n".repeat(150_000)));
-    study.ok("privatize p.toml t.csv --out r.csv");
-    study.ok("privatize p.toml t.csv --out again.csv");
+    study.ok("privatize p.toml t.csv --out r.csv --allow-unbalanced");
+    study.ok("privatize p.toml t.csv --out again.csv --allow-unbalanced");
     assert!(
-        study.read("r.csv").starts_with("block,message,protocol\n") && study.read("r.csv") != study.read("again.csv")
+        study.read("r.csv").starts_with("block,message,protocol,id\n")
+            && study.read("r.csv") != study.read("again.csv")
     );
     let chance = number(&study.ok("protocol p.toml --json").json()[0], "baseline_chance");
     let is_near = |count: usize, total: usize, chance: f64| {
@@ -91,28 +87,13 @@ fn a_report_tells_nothing_of_its_row_by_its_place_or_its_block() {
 }
 
 #[test]
-fn a_budget_is_never_spent_or_counted_twice() {
+fn a_budget_is_never_spent_twice_and_reports_belong_to_their_protocol() {
     let study = trial(PROTOCOL, 500);
     study.ok("privatize p.toml t.csv --out r.csv");
     let before = study.snapshot("");
     study.run("privatize p.toml t.csv --out r.csv").assert_refused(&["r.csv", "never overwritten"]);
     study.run("privatize p.toml t.csv --out s.csv --seed 1").assert_refused(&["--seed"]);
     assert!(before == study.snapshot(""));
-    study.write("copy.csv", study.read("r.csv").replace('\n', "\r\n"));
-    let text = study.read("r.csv");
-    study.write(
-        "turned.csv",
-        text.lines()
-            .take(1)
-            .chain(text.lines().skip(1).collect::<Vec<_>>().into_iter().rev())
-            .collect::<Vec<_>>()
-            .join("\n"),
-    );
-    for again in ["r.csv", "./r.csv", "copy.csv", "turned.csv"] {
-        study.run(&format!("estimate p.toml r.csv {again}")).assert_refused(&["given twice"]);
-    }
-    study.ok("privatize p.toml t.csv --out s.csv");
-    assert_eq!(study.ok("estimate p.toml r.csv s.csv --json").json()[0]["n"], 8000);
     for (old, new) in [("epsilon = 4", "epsilon = 3"), ("74.5", "75"), ("\"A\", \"B b\"", "\"B b\", \"A\"")] {
         study.write("q.toml", PROTOCOL.replace(old, new));
         study.run("estimate q.toml r.csv").assert_refused(&["another protocol"]);
@@ -125,7 +106,7 @@ fn a_budget_is_never_spent_or_counted_twice() {
 }
 
 #[test]
-fn a_small_trial_is_told_what_it_would_need() {
+fn a_small_trial_is_told_that_it_is_small() {
     let study = trial(PROTOCOL, 2);
     study.ok("privatize p.toml t.csv --out r.csv");
     let text = study.ok("estimate p.toml r.csv").out;
@@ -135,24 +116,20 @@ fn a_small_trial_is_told_what_it_would_need() {
             && (text.contains("vacuous") || text.contains("coarse")),
         "{text}"
     );
-    let needed = study.ok("estimate p.toml r.csv --json").json()[0]["needed_for_welfare"].clone();
-    let planned =
-        &study.ok(&format!("risk --n {} --d 4 --epsilon 4 --bounds any --json", needed["participants"])).json()[0];
-    assert_close(number(planned, "radius"), number(&needed, "radius"), 0.01);
+    assert!(text.contains("welfare plan") && text.contains("one by one") && !text.contains("estimated gain"));
     assert!(study.ok("estimate p.toml r.csv --estimator plug-in --interval wald").out.contains("No guarantee"));
     assert_eq!(study.ok("estimate p.toml r.csv --estimator plug-in --json").json()[0]["interval"], "certified");
 }
 
 #[test]
 fn a_protocol_that_does_not_suit_the_trial_is_pointed_out() {
-    let study = trial(&format!("treatment-probability = 0.4\n{}", PROTOCOL.replace("40_000", "9")), 5000);
+    let study = trial(&PROTOCOL.replace("40_000", "9"), 5000);
     let warnings = study.ok("privatize p.toml t.csv --out r.csv").messages;
-    assert!(warnings.contains("0.500 of them were treated") && warnings.contains("everyone joins the baseline block"));
-    let text = study.ok("estimate p.toml r.csv").out;
-    assert!(
-        text.contains("not estimated") && text.contains("enough participants") && !text.contains("would be needed"),
-        "{text}"
-    );
+    assert!(warnings.contains("everyone joins the baseline block") && !warnings.contains("nobody falls"));
+    assert!(study.ok("estimate p.toml r.csv").out.contains("not estimated"));
+    study.write("q.toml", format!("treatment-probability = 0.48\n{}", PROTOCOL.replace("= 4\n", "= 10\n")));
+    study.run("privatize q.toml t.csv --out s.csv").assert_refused(&["the whole file: 20000 of 40000", "0.480"]);
+    assert!(study.ok("protocol q.toml").out.contains("99.995% of the time"));
 }
 
 #[test]
@@ -183,7 +160,7 @@ fn a_bad_protocol_or_report_is_refused() {
     for (report, word) in
         [("baseline,2", "0 to 1"), ("vector,8", "0 to 7"), ("vector,1.5", "0 to 7"), ("pilot,1", "neither")]
     {
-        study.write("bad.csv", format!("{}{report},{fingerprint}\n", study.read("r.csv")));
+        study.write("bad.csv", format!("{}{report},{fingerprint},\n", study.read("r.csv")));
         study.run("estimate p.toml bad.csv").assert_refused(&["line 74", word]);
     }
     let cases = [

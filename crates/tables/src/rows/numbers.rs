@@ -130,7 +130,8 @@ impl Numbers {
 
     /// At the end of the file: the column, text and place of a number that still has two readings, and both.
     pub(super) fn doubt(&self) -> Option<(usize, &str, Position, String)> {
-        let mark = self.seen.get().filter(|_| !self.is_settled.get())?;
+        // A mark that does not go with the file's separator had to be settled before it was met.
+        let mark = self.seen.get().filter(|mark| *mark != self.usual || !self.is_settled.get())?;
         let is_ambiguous = |column: &Column| match column.scale {
             _ if mark != self.usual => true,
             Scale::Small => false,

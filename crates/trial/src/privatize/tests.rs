@@ -4,6 +4,7 @@
 //! with a chance below 10⁻⁹, as it covers over 99% of the time here. The MSE may stray from its two
 //! bounds by 5 standard errors, a false alarm with a chance of about 10⁻⁵.
 
+use std::fs::File;
 use std::sync::Arc;
 
 use rand::{RngExt, SeedableRng};
@@ -21,6 +22,8 @@ struct Scenario {
     channel: &'static str,
     /// The chance of treatment that the protocol states, and the true one.
     chances: [f64; 2],
+    /// A chance for each stratum, both stated and true, in the place of those.
+    by_level: Option<&'static [f64]>,
     is_score: bool,
     is_sorted: bool,
 }
@@ -29,6 +32,7 @@ const PLAIN: Scenario = Scenario {
     strata: &[[1.0, 0.1, 0.9], [1.0, 0.8, 0.2], [1.0, 0.2, 0.8]],
     channel: "hadamard",
     chances: [0.5, 0.5],
+    by_level: None,
     is_score: false,
     is_sorted: false,
 };
@@ -44,10 +48,13 @@ struct Verdict {
 impl Scenario {
     fn protocol(&self) -> String {
         let outcome = if self.is_score { "range = [10, 30]" } else { "success = 1\nfailure = 0" };
+        let [for_all, by_level] = match self.by_level {
+            None => [format!("treatment-probability = {}", self.chances[0]), String::new()],
+            Some(chances) => [String::new(), format!(", treatment-probability = {chances:?}")],
+        };
         format!(
-            "epsilon = 3\nexpected-participants = {PEOPLE}\ntreatment-probability = {}\nchannel = '{}'\n\
-             treatment = {{ column = 'a', treated = 1, control = 0 }}\nstratum = {{ column = 's', levels = {:?} }}\n[outcome]\ncolumn = 'y'\n{outcome}",
-            self.chances[0],
+            "epsilon = 3\nexpected-participants = {PEOPLE}\n{for_all}\nchannel = '{}'\n\
+             treatment = {{ column = 'a', treated = 1, control = 0 }}\nstratum = {{ column = 's', levels = {:?}{by_level} }}\n[outcome]\ncolumn = 'y'\n{outcome}",
             self.channel,
             (0..self.strata.len()).collect::<Vec<_>>()
         )
@@ -65,7 +72,8 @@ impl Scenario {
                     place >= 0.0
                 })
                 .count();
-            let arm = usize::from(generator.random_bool(self.chances[1]));
+            let arm =
+                usize::from(generator.random_bool(self.by_level.map_or(self.chances[1], |chances| chances[stratum])));
             let mut successes =
                 |tries| (0..tries).filter(|_| generator.random_bool(self.strata[stratum][1 + arm])).count();
             format!("{},{arm},{stratum}\n", if self.is_score { 10 + 5 * successes(4) } else { successes(1) })
@@ -93,12 +101,18 @@ impl Scenario {
         let (mut covered, mut mse) = ([0, 0], 0.0);
         for _ in 0..TRIALS {
             std::fs::write(&data, self.trial_file(&mut generator)).unwrap();
-            write_reports(&protocol, chance, &data, (&File::create(&reports).unwrap(), &reports), &mut generator)
-                .unwrap();
-            let analysis = crate::estimate(&protocol, std::slice::from_ref(&reports), &estimator, 0.9).unwrap();
-            covered[0] += usize::from(analysis.welfare.covers(welfare));
-            covered[1] += usize::from(analysis.gain.covers(gain));
-            mse += (analysis.raw_estimate - welfare).powi(2) / TRIALS as f64;
+            write_reports(
+                &protocol,
+                chance,
+                (&(&data).into(), Balance::Waived),
+                (&File::create(&reports).unwrap(), &reports),
+                &mut generator,
+            )
+            .unwrap();
+            let analysis = crate::estimate(&protocol, &[(&reports).into()], &estimator, 0.9).unwrap();
+            covered[0] += usize::from(analysis.welfare.clipped.covers(welfare));
+            covered[1] += usize::from(analysis.gain.clipped.covers(gain));
+            mse += (analysis.welfare.raw.value - welfare).powi(2) / TRIALS as f64;
         }
         let procedure = estimator.fit_to_counts(protocol.design(), (chance * PEOPLE as f64) as u64).unwrap();
         let strata =
@@ -133,6 +147,12 @@ fn unequal_and_empty_strata_with_means_near_0_and_1() {
 #[test]
 fn a_bounded_score_with_a_treatment_probability_of_a_fifth() {
     Scenario { chances: [0.2, 0.2], is_score: true, ..PLAIN }.assert_honest("minimax");
+}
+
+#[test]
+fn a_chance_of_treatment_for_each_level() {
+    let strata = &[[2.0, 0.9, 0.9], [1.0, 0.9, 0.5], [1.0, 0.7, 0.95]];
+    Scenario { strata, by_level: Some(&[0.2, 0.75, 0.5]), ..PLAIN }.assert_honest("minimax");
 }
 
 #[test]
