@@ -44,13 +44,17 @@ def test_page(page, clone, tmp_path):
 
 
 def test_the_shipped_summaries_are_what_the_experiments_give(clone):
+    # The manual's examples have left files of their own in the clone.
+    run("git", "clean", "-dfq", cwd=clone)
     run("just", "reproduce", cwd=clone, env=ENVIRONMENT)
     for experiment in (ROOT / "experiments").glob("*.toml"):
         shipped, fresh = (
             pl.read_parquet(root / "results" / experiment.stem / "summary.parquet") for root in (ROOT, clone)
         )
         assert (clone / "results" / experiment.stem / "store").exists() and shipped.equals(fresh), experiment.stem
-    assert not run("git", "status", "--porcelain", "results/figures", "results/*/experiment.toml", cwd=clone)
+    assert not run("git", "status", "--porcelain", cwd=clone)
+    run("git", "checkout", "results", cwd=clone)
+    run("just", "figures", cwd=clone, env=ENVIRONMENT)
     files = run("git", "ls-files", "results", cwd=clone).splitlines()
     assert sum((ROOT / name).stat().st_size for name in files) < 5e6
 

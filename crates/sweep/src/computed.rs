@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 use welfare_core::{Blocks, Clipping, Design, Engine, LowerBound, Prediction, Procedure, Target};
-use welfare_tables::Result;
+use welfare_tables::{Error, Result, Value};
 
 use crate::experiment::{EstimatorEntry, PatternEntry, blame, cell_name};
 use crate::summary::{Measured, SummaryRow};
@@ -113,11 +113,50 @@ impl Computed {
     }
 }
 
+/// Refuses a row that holds a NaN or an infinity, which no reader of the summary would accept.
+pub(crate) fn require_numbers(row: &SummaryRow, entry: &EstimatorEntry) -> Result<()> {
+    for (column, value) in row.values().into_iter().enumerate() {
+        if let Value::Float(number) = value
+            && !number.is_finite()
+        {
+            let (name, ..) = &SummaryRow::schema()[column];
+            return Err(Error::Input(format!(
+                "{}: `{}` on `{}` gives {name} = {number}, which is not a finite number (at n = {}, d = {}, epsilon = {})",
+                entry.place, entry.label, row.pattern, row.n, row.d, row.epsilon
+            )));
+        }
+    }
+    Ok(())
+}
+
 /// The summary's rows for one estimator on some patterns, with nothing simulated.
 pub fn predict(design: &Design, estimator: &EstimatorEntry, patterns: &[PatternEntry]) -> Result<Vec<SummaryRow>> {
     let fit = Fit::new(design, estimator)?;
     patterns
         .iter()
-        .map(|pattern| Ok(fit.on(pattern)?.describe(design, pattern, estimator, Engine::default(), 0)))
+        .map(|pattern| {
+            let row = fit.on(pattern)?.describe(design, pattern, estimator, Engine::default(), 0);
+            require_numbers(&row, estimator)?;
+            Ok(row)
+        })
         .collect()
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::Experiment;
+
+    #[test]
+    fn a_value_that_is_not_finite_is_bad_input_that_names_its_column() {
+        let text = "estimators = 'plug-in'\npatterns = 'ties'\ngrid = { d = 2, epsilon = 1, n = 100 }";
+        let experiment = Experiment::parse("a.toml".as_ref(), text).unwrap();
+        let entry = &experiment.estimators[0];
+        let sound = predict(&experiment.rows[0].design, entry, &experiment.patterns).unwrap().remove(0);
+        let predicted = SummaryRow { predicted_mse: f64::NAN, ..sound.clone() };
+        let measured = SummaryRow { raw_mse: Measured { value: Some(1.0), mcse: Some(f64::INFINITY) }, ..sound };
+        for (row, words) in [(predicted, "predicted_mse = NaN"), (measured, "raw_mse_mcse = inf")] {
+            assert!(matches!(require_numbers(&row, entry), Err(Error::Input(cause)) if cause.contains(words)));
+        }
+    }
 }

@@ -17,6 +17,7 @@
 //! # Ok::<(), welfare_sweep::Error>(())
 //! ```
 
+mod announcement;
 mod check;
 mod computed;
 mod draws;
@@ -29,6 +30,7 @@ mod provenance;
 mod publish;
 mod results;
 mod run;
+mod seal;
 mod status;
 mod store;
 mod summary;
@@ -42,7 +44,7 @@ pub use forecast::Forecast;
 pub use plan::Shard;
 pub use provenance::{COMMIT, Provenance};
 pub use results::Results;
-pub use run::{Observer, Outcome, Silent, Sweep};
+pub use run::{Observer, Outcome, Silent, Sweep, Tidy};
 pub use status::Status;
 pub use summary::{Measured, SummaryRow};
 pub use welfare_tables::{Error, Result};

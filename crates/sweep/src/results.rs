@@ -8,7 +8,9 @@ use welfare_tables::{At, Blame, Error, Footer, Node, Result, Rows, read_settings
 
 use crate::exhibits::Exhibits;
 use crate::experiment::rate_band;
+use crate::plan::Plan;
 use crate::provenance::Provenance;
+use crate::seal::{Content, ContentHasher, Seal};
 use crate::store::{Folder, Manifest, digest};
 use crate::summary::SummaryRow;
 
@@ -29,6 +31,55 @@ pub struct Results {
     pub rows: Vec<SummaryRow>,
 }
 
+/// The content of a summary that does not state it.
+pub(crate) fn content_of(folder: &Folder, footer: &Footer) -> Result<Content> {
+    let mut hasher = ContentHasher::default();
+    Results::for_each_row(folder.path(), |row| hasher.add(&row))?;
+    Ok(hasher.finish(|key| footer.get(key)))
+}
+
+/// Whether a summary that has no checksum agrees with all that the manifest knows of it.
+fn fits_manifest(folder: &Folder, footer: &Footer, manifest: &Manifest) -> Result<bool> {
+    if footer.get("plan") != Some(&manifest.plan.to_string()) {
+        return Ok(true);
+    }
+    Ok(match manifest.content {
+        // The manifest is of another file, but one plan has one set of rows.
+        Some(content) => content_of(folder, footer)?.rows == content.rows,
+        None => digest(&folder.summary()).at(&folder.summary())? == manifest.summary,
+    })
+}
+
+/// Whether a folder's summary is undamaged, and answers an experiment's text and the announced plan.
+///
+/// It need not be the one that was last published there, since git may have brought another.
+pub(crate) fn summary_answers(folder: &Folder, experiment: &str, plan: Option<&Plan>) -> Result<bool> {
+    let (summary, manifest) = (folder.summary(), Manifest::read(folder));
+    let (footer, asked) = (Footer::read(&summary)?, Node::document(&folder.experiment(), experiment)?);
+    let is_whole = match (Seal::read(&summary, &footer)?, footer.get("plan")) {
+        (Seal::Broken, _) => false,
+        (Seal::Sound(_), _) => true,
+        (Seal::Absent, Some(_)) => fits_manifest(folder, &footer, &manifest)?,
+        (Seal::Absent, None) if footer.get("program").is_some() => false,
+        // Another program has written it anew. That is the user's choice, so long as no row is gone.
+        (Seal::Absent, None) => {
+            let mut rows = 0;
+            Results::for_each_row(folder.path(), |_| rows += 1)?;
+            plan.is_none_or(|plan| rows >= plan.jobs.len())
+        }
+    };
+    let is_superseded = match (plan, footer.get("plan")) {
+        (Some(plan), Some(then)) => plan.fingerprint != manifest.plan && plan.fingerprint.to_string() != then,
+        _ => false,
+    };
+    if !is_whole || is_superseded {
+        return Ok(false);
+    }
+    // The band of the rate check can be changed without a new sweep.
+    let then = footer.get("experiment").map(|text| Node::document(&summary, text)).transpose()?;
+    Ok(then.is_none_or(|then| then.says_the_same(&asked, "check")))
+}
+
 impl Results {
     /// Whether a folder's summary is that of the experiment that was last asked for there.
     pub fn are_finished(path: &Path) -> Result<bool> {
@@ -42,25 +93,7 @@ impl Results {
                 Err(Error::at(path, "not a result folder: it has no experiment.toml; `welfare sweep` makes one"))
             };
         }
-        let (table, now) = (Footer::read(&summary)?, Node::document(&asked, &read_settings(&asked)?)?);
-        // The band of the rate check can be changed without a new sweep.
-        let same_text = table.get("experiment").map(|text| Node::document(&summary, text)).transpose()?;
-        let (plan, manifest) = (folder.plan()?, Manifest::read(&folder));
-        let is_whole = match (table.get("plan"), plan) {
-            (_, None) => true,
-            (Some(then), Some(plan)) if then != plan.fingerprint.to_string() => false,
-            (Some(_), Some(plan)) => {
-                manifest.plan != plan.fingerprint || digest(&summary).at(&summary)? == manifest.summary
-            }
-            (None, Some(_)) if table.get("program").is_some() => false,
-            // Another program has written it anew. That is the user's choice, so long as no row is gone.
-            (None, Some(plan)) => {
-                let mut rows = 0;
-                Self::for_each_row(path, |_| rows += 1)?;
-                rows >= plan.jobs.len()
-            }
-        };
-        Ok(is_whole && same_text.is_none_or(|then| then.says_the_same(&now, "check")))
+        summary_answers(&folder, &read_settings(&asked)?, folder.plan()?.as_ref())
     }
 
     /// The error for a folder whose results are not finished.
@@ -101,7 +134,7 @@ impl Results {
     pub fn for_each_row(path: &Path, mut visit: impl FnMut(SummaryRow)) -> Result<()> {
         let schema = SummaryRow::schema();
         let names: Vec<_> = schema.iter().map(|column| column.0.as_str()).collect();
-        let mut table = Rows::open(&Folder::new(path).summary(), &names)?;
+        let mut table = Rows::open(Folder::new(path).summary(), &names)?;
         while let Some(row) = table.next_row()? {
             visit(SummaryRow::read(&row)?);
         }

@@ -1,18 +1,19 @@
 //! Does the work that the store lacks.
 
 use std::ops::Range;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
 use welfare_core::Simulation;
 use welfare_tables::{Error, Result};
 
-use crate::computed::{Computed, Fit};
+use crate::announcement::Announced;
+use crate::computed::{Computed, Fit, require_numbers};
 use crate::experiment::{Experiment, blame, cell_name};
 use crate::plan::{Job, Plan, Shard, Share, fit_key, replicate_cost};
 use crate::publish::{Publisher, check_strangers};
-use crate::store::{Folder, Manifest, PIECE, Reader, Store};
+use crate::store::{Folder, Manifest, PIECE, Reader, Store, remove_if_present};
 
 /// The nominal nanoseconds of work in one record, which is what a kill costs each thread.
 const PIECE_COST: f64 = 2e7;
@@ -47,12 +48,16 @@ pub struct Outcome {
     pub reused: u64,
 }
 
+/// Removes what was drawn from the summary of a result folder, and returns the files that it removed.
+pub type Tidy = fn(&Path) -> Result<Vec<PathBuf>>;
+
 /// An experiment, or one shard of it, and the folder that its results go to.
 pub struct Sweep<'a> {
     pub(crate) experiment: &'a Experiment,
     pub(crate) folder: Folder,
     pub(crate) plan: Plan,
     pub(crate) shard: Option<Shard>,
+    pub(crate) tidy: Tidy,
 }
 
 /// Replicates of one row that are still to be drawn, and the nominal cost of each.
@@ -94,7 +99,13 @@ impl Holding {
 impl<'a> Sweep<'a> {
     /// Plans the work, and touches no file.
     pub fn new(experiment: &'a Experiment, folder: &Path, shard: Option<Shard>) -> Self {
-        Self { experiment, folder: Folder::new(folder), plan: Plan::new(experiment), shard }
+        Self { experiment, folder: Folder::new(folder), plan: Plan::new(experiment), shard, tidy: |_| Ok(Vec::new()) }
+    }
+
+    /// Has `tidy` called just before the summary gives way to one with other content.
+    #[must_use]
+    pub fn before_replacing(self, tidy: Tidy) -> Self {
+        Self { tidy, ..self }
     }
 
     /// Refuses a folder that this sweep may not use. It writes nothing.
@@ -108,23 +119,31 @@ impl<'a> Sweep<'a> {
     /// The process may be killed at any moment. A later run goes on from the last finished piece.
     pub fn run(&self, observer: &dyn Observer) -> Result<Outcome> {
         self.admit()?;
+        if let Some(notice) = self.folder.marker_notice()? {
+            observer.notice(notice);
+        }
         self.folder.claim(self.experiment)?;
         let waiting = || observer.notice("another sweep is running in this folder; waiting for it to end");
         let _lock = self.shard.is_none().then(|| self.folder.lock(waiting)).transpose()?;
-        let retract = self.folder.retraction();
-        self.folder.announce(self.experiment, &self.plan, self.shard)?;
-
-        let prefix = self.shard.map_or("sweep-".into(), |shard| format!("shard-{}-of-{}-", shard.index, shard.count));
-        let mut store = Store::open(&self.folder, &prefix)?;
-        let outcome = self.fill(&mut store, observer);
-        // Some bad settings show only when they are fitted or drawn. The earlier results then stand.
-        if outcome.is_err() && !store.has_failed() && self.shard.is_none() {
-            retract()?;
-        }
-        if outcome.is_ok() && self.shard.is_none() {
-            Publisher::new(self, &store, observer)?.publish()?;
+        let announced = Announced::new(&self.folder, self.experiment, &self.plan, self.shard)?;
+        let outcome = self.complete(observer);
+        // Some bad settings show only when they are fitted, drawn or summarised. The earlier results then stand.
+        if let Err(Error::Input(_)) = outcome {
+            announced.retract()?;
         }
         outcome
+    }
+
+    fn complete(&self, observer: &dyn Observer) -> Result<Outcome> {
+        let prefix = self.shard.map_or("sweep-".into(), |shard| format!("shard-{}-of-{}-", shard.index, shard.count));
+        let mut store = Store::open(&self.folder, &prefix)?;
+        let outcome = self.fill(&mut store, observer)?;
+        store.sync()?;
+        if self.shard.is_none() {
+            Publisher::new(self, &store, observer)?.publish()?;
+            remove_if_present(&self.folder.standing())?;
+        }
+        Ok(outcome)
     }
 
     fn fill(&self, store: &mut Store, observer: &dyn Observer) -> Result<Outcome> {
@@ -166,8 +185,13 @@ impl<'a> Sweep<'a> {
                 group.par_iter().try_for_each_init(
                     || store.reader(),
                     |reader, &(_, key, row)| {
-                        if reader.value::<Computed>(key)?.is_none() {
-                            store.add_value(key, &fit.on(self.experiment.entries(&rows[row]).0)?)?;
+                        match reader.value::<Computed>(key)? {
+                            None => store.add_value(key, &self.predict(&fit, row)?)?,
+                            // With a copy of its own, a shard stays done when another's journal is lost.
+                            Some(computed) if self.shard.is_some() && !reader.has_own_copy(key)? => {
+                                store.add_value(key, &computed)?;
+                            }
+                            Some(_) => {}
                         }
                         observer.advance(1);
                         Ok(())
@@ -176,6 +200,15 @@ impl<'a> Sweep<'a> {
             },
         )?;
         Ok(fitted.into_inner())
+    }
+
+    /// A row's computed columns, which are all finite.
+    fn predict(&self, fit: &Fit, row: usize) -> Result<Computed> {
+        let (experiment, row) = (self.experiment, &self.experiment.rows[row]);
+        let (pattern, entry) = experiment.entries(row);
+        let computed = fit.on(pattern)?;
+        require_numbers(&computed.describe(&row.design, pattern, entry, experiment.engine, experiment.seed), entry)?;
+        Ok(computed)
     }
 
     /// The number of replicates that are wanted, and those of them to draw.

@@ -4,8 +4,9 @@ use std::collections::BTreeSet;
 use std::path::Path;
 
 use rayon::prelude::*;
-use welfare_tables::{Error, Result};
+use welfare_tables::{Error, Footer, Result};
 
+use crate::key::Key;
 use crate::plan::Shard;
 use crate::publish::is_sound;
 use crate::results::Results;
@@ -23,7 +24,7 @@ pub struct Status {
     pub shards: Option<u32>,
     /// The shards that have work left.
     pub missing_shards: BTreeSet<u32>,
-    /// Whether the summary and the replicates are those of the experiment.
+    /// Whether the summary is that of the experiment, and no replicates that were written with it are lost.
     pub is_published: bool,
     /// Faults in the store that the next sweep will make good.
     pub notices: Vec<String>,
@@ -35,7 +36,17 @@ impl Status {
         let (folder, is_published) = (Folder::new(path), Results::are_finished(path)?);
         let shards = shards.or(folder.shards()).map(|count| Shard::new(0, count).map(|_| count)).transpose()?;
         let mut status = Self { shards, is_published, ..Self::default() };
-        let Some(plan) = folder.plan()? else {
+        status.notices.extend(folder.marker_notice()?.map(String::from));
+        let (plan, manifest) = (folder.plan()?, Manifest::read(&folder));
+        // A finished summary may have come from elsewhere, and be of another plan than the store's.
+        let footer = is_published.then(|| Footer::read(&folder.summary())).transpose()?;
+        let summarised: Option<Key> = footer.and_then(|footer| footer.get("plan")?.parse().ok());
+        let is_summarised = |plan: Key| summarised.is_none_or(|summarised| summarised == plan);
+        let has_own_replicates = is_summarised(manifest.plan);
+        if plan.is_some() && !has_own_replicates {
+            status.notices.push("replicates/ was not written with this summary; the next sweep makes it good".into());
+        }
+        let Some(plan) = plan.filter(|plan| is_summarised(plan.fingerprint)) else {
             if !is_published {
                 return Err(Error::at(path, "no work has been done here yet; run `welfare sweep`"));
             }
@@ -72,11 +83,12 @@ impl Status {
             status.replicates = (status.replicates.0 + done, status.replicates.1 + wanted);
             status.missing_shards.extend(late.into_iter().filter(|_| shards.is_some()));
         }
-        let manifest = Manifest::read(&folder);
-        status.notices = store.notices().difference(&manifest.reported).cloned().collect();
-        for name in manifest.parts.iter().filter(|name| is_published && !is_sound(&folder.replicates().join(name))) {
-            status.notices.push(format!("replicates/{name} is missing or damaged"));
-            status.is_published = false;
+        status.notices.extend(store.notices().difference(&manifest.reported).cloned());
+        if is_published && has_own_replicates {
+            for name in manifest.parts.iter().filter(|name| !is_sound(&folder.replicates().join(name))) {
+                status.notices.push(format!("replicates/{name} is missing or damaged"));
+                status.is_published = false;
+            }
         }
         Ok(status)
     }

@@ -1,13 +1,15 @@
 //! `welfare sweep`, `status` and `draws`.
 
 use std::collections::BTreeMap;
-use std::path::Path;
+use std::fs;
+use std::path::{Path, PathBuf};
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use indicatif::DecimalBytes;
-use welfare_figures::{brief, grouped};
+use welfare_figures::{brief, grouped, remove_stale};
 use welfare_sweep::{Experiment, Results, Status, Sweep, write_draws};
+use welfare_tables::At;
 
 use crate::arguments::SweepArguments;
 use crate::output::{Extent, aligned, or_dash, print, say};
@@ -96,13 +98,24 @@ fn overview(folder: &Path) -> Result<String> {
     Ok(aligned(["estimator", "regime", "rows", "mse", "mse/rho", "predicted raw mse", "coverage", "length"], rows))
 }
 
+/// Removes the figures and the report that this program drew in a result folder, and returns them.
+fn remove_drawn(folder: &Path) -> welfare_tables::Result<Vec<PathBuf>> {
+    let (figures, report) = (folder.join("figures"), folder.join("report.html"));
+    let mut removed = if figures.is_dir() { remove_stale(&figures, true, &[])? } else { Vec::new() };
+    if fs::read_to_string(&report).is_ok_and(|page| page.contains("<title>Welfare under local privacy:")) {
+        fs::remove_file(&report).at(&report)?;
+        removed.push(report);
+    }
+    Ok(removed)
+}
+
 pub(super) fn sweep(arguments: &SweepArguments) -> Result<()> {
     let (start, experiment) = (Instant::now(), Experiment::open(&arguments.file)?);
     let folder = arguments.out.clone().map_or_else(|| experiment.default_folder(), Ok)?;
     if arguments.print_folder {
         return print(folder.to_string_lossy());
     }
-    let sweep = Sweep::new(&experiment, &folder, arguments.shard);
+    let sweep = Sweep::new(&experiment, &folder, arguments.shard).before_replacing(remove_drawn);
     if arguments.dry_run {
         return dry_run(&sweep);
     }

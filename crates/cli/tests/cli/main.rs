@@ -8,6 +8,7 @@ mod damage;
 mod figures;
 mod fixture;
 mod long_runs;
+mod lost_work;
 mod predict;
 mod reports;
 mod saved_files;

@@ -118,6 +118,11 @@ impl<'a> Block<'a> {
         );
     }
 
+    /// Whether a term's shape is exactly 0 wherever the sum can be.
+    fn vanishes(&self, term: usize) -> bool {
+        self.means[term] == 0.0 && self.covariances[term * self.shapes.len() + term] == 0.0
+    }
+
     fn values(&self, term: usize) -> &[f64] {
         self.far.as_ref().or(self.near.as_ref()).map_or(&[1.0], |table| &table.values[term][self.nodes.clone()])
     }
@@ -173,9 +178,11 @@ impl<'a> Moments<'a> {
         self.evaluation.move_to(u);
         let (terms, f, g) = (&self.rule.terms, &self.pilot, &self.evaluation);
         let (mut mean, mut variance) = (self.rule.constant, 0.0);
-        for (i, first) in terms.iter().enumerate() {
+        // A term that the pilot switches off adds 0, even where its polynomial has overflowed.
+        let active = || terms.iter().enumerate().filter(|(term, _)| !f.vanishes(*term));
+        for (i, first) in active() {
             mean += first.weight * f.means[i] * g.means[i];
-            for (j, second) in terms.iter().enumerate() {
+            for (j, second) in active() {
                 let (cf, cg) = (f.covariances[i * terms.len() + j], g.covariances[i * terms.len() + j]);
                 let covariance = cf * cg + cf * g.means[i] * g.means[j] + cg * f.means[i] * f.means[j];
                 variance += first.weight * second.weight * covariance;
@@ -197,7 +204,9 @@ impl<'a> Moments<'a> {
                     errors.fill(scale * (self.rule.constant - bias - tau));
                     for (i, term) in self.rule.terms.iter().enumerate() {
                         let factor = scale * term.weight * self.pilot.values(i)[node];
-                        add_scaled(&mut errors, factor, self.evaluation.values(i));
+                        if factor != 0.0 {
+                            add_scaled(&mut errors, factor, self.evaluation.values(i));
+                        }
                     }
                     map_into(&mut powers, &errors, |error| error * square(error));
                     totals[0] += chance * dot(weights, &powers);

@@ -49,6 +49,8 @@ pub(crate) struct Row {
 pub struct Experiment {
     pub(crate) name: String,
     pub(crate) text: String,
+    /// The file that the text came from.
+    pub(crate) path: PathBuf,
     pub(crate) seed: u64,
     pub(crate) engine: Engine,
     pub(crate) estimators: Vec<EstimatorEntry>,
@@ -117,6 +119,7 @@ impl Experiment {
                 .read("name", label)?
                 .unwrap_or_else(|| path.file_stem().unwrap_or_default().to_string_lossy().into()),
             text: text.into(),
+            path: path.into(),
             seed: fields.read("seed", Node::whole)?.unwrap_or(1),
             engine: fields.read("engine", Node::parse)?.unwrap_or_default(),
             estimators: Vec::new(),

@@ -1,7 +1,7 @@
 //! Writes `replicates/` and `summary.parquet`, which are views of the store.
 //!
-//! The summary is removed before any part changes and is written after the last, so a folder
-//! with a summary always has the replicates that it summarises.
+//! The new summary is made first, so that a refusal changes nothing. If the old one says the same, it
+//! stays. Otherwise the old one is removed before any part changes, and the new one appears after the last.
 
 mod outcomes;
 mod parts;
@@ -10,15 +10,17 @@ use std::fs;
 use std::path::Path;
 
 use rayon::prelude::*;
-use welfare_tables::{At, Blame, ParquetWriter, Result, Staged};
+use welfare_tables::{At, Blame, Error, Footer, ParquetWriter, Result, Staged};
 
 use self::outcomes::Tally;
 pub(crate) use self::parts::{check_strangers, is_sound};
-use crate::computed::Computed;
+use crate::computed::{Computed, require_numbers};
 use crate::exhibits::Exhibits;
 use crate::provenance::metadata;
+use crate::results::content_of;
 use crate::run::{Observer, Sweep};
-use crate::store::{Manifest, PIECE, Reader, Store, digest};
+use crate::seal::{Content, ContentHasher, Seal};
+use crate::store::{Manifest, PIECE, Reader, Store, digest, remove_if_present};
 use crate::summary::{SummaryRow, repeated};
 
 /// Summary rows in one row group.
@@ -58,33 +60,68 @@ impl<'a> Publisher<'a> {
         let (before, summary) = (Manifest::read(folder), folder.summary());
         let mut parts = self.parts();
         let unwanted = self.match_files(&mut parts)?;
-        let summary_digest = digest(&summary).ok();
         if before.plan == plan {
             let paths = before.parts.iter().map(|name| folder.replicates().join(name)).chain([summary.clone()]);
             paths.filter(|path| !path.exists()).for_each(|path| self.notice(&path, "is missing; it is written again"));
-            if summary_digest.is_some_and(|digest| digest != before.summary) {
-                self.notice(&summary, "has been changed or corrupted; it is written again");
-            }
         }
-        let is_current = before.plan == plan && summary_digest == Some(before.summary);
-        if !is_current || !unwanted.is_empty() || parts.iter().any(|part| part.name.is_none()) {
-            Manifest { plan: 0, ..before.clone() }.write(folder)?;
-            summary_digest.map_or(Ok(()), |_| fs::remove_file(&summary).at(&summary))?;
+        let (content, replacement) = self.prepare_summary(&before)?;
+        if replacement.is_some() || !unwanted.is_empty() || parts.iter().any(|part| part.name.is_none()) {
+            Manifest { plan: 0, ..before }.write(folder)?;
+            if replacement.is_some() {
+                remove_if_present(&summary)?;
+            }
             unwanted.iter().try_for_each(|path| self.remove(path))?;
             fs::create_dir_all(folder.replicates()).at(&folder.replicates())?;
             let missing: Vec<_> = parts.iter_mut().filter(|part| part.name.is_none()).collect();
             self.observer.stage("writing", missing.iter().map(|part| part.len()).sum());
             missing.into_par_iter().with_max_len(1).try_for_each(|part| self.write_part(part))?;
-            self.write_summary()?;
+            if let Some(replacement) = replacement {
+                replacement.publish()?;
+            }
         }
         let after = Manifest {
             plan,
             summary: digest(&summary).at(&summary)?,
+            content: Some(content),
             parts: parts.into_iter().filter_map(|part| part.name).collect(),
             journals: self.store.lengths(),
             reported: self.store.notices(),
         };
         if Manifest::read(folder) == after { Ok(()) } else { after.write(folder) }
+    }
+
+    /// The content that the summary should have, and a new file unless a sound one with it is in place.
+    ///
+    /// If the content changes, whatever was drawn from the old summary is removed.
+    fn prepare_summary(&self, before: &Manifest) -> Result<(Content, Option<Staged>)> {
+        let (folder, path) = (&self.sweep.folder, self.sweep.folder.summary());
+        let (is_same_plan, footer) = (before.plan == self.sweep.plan.fingerprint, Footer::read(&path).ok());
+        let is_as_published = digest(&path).is_ok_and(|digest| digest == before.summary);
+        let seal = footer.as_ref().map(|footer| Seal::read(&path, footer)).transpose()?.unwrap_or(Seal::Broken);
+        let old = match (seal, &footer) {
+            (Seal::Sound(content), _) if is_same_plan && is_as_published => return Ok((content, None)),
+            (Seal::Sound(content), _) => Some(content),
+            (Seal::Absent, Some(footer)) => content_of(folder, footer).ok(),
+            _ => None,
+        };
+        let (content, staged) = self.stage_summary()?;
+        if seal == Seal::Sound(content) {
+            return Ok((content, None));
+        }
+        let is_changed = is_same_plan && !is_as_published && old != Some(content);
+        if path.exists() && (is_changed || seal == Seal::Broken) {
+            self.notice(&path, "has been changed or corrupted; it is written again");
+        }
+        let says_the_same = match old.or(before.content) {
+            Some(old) => old == content,
+            None => is_same_plan,
+        };
+        if !says_the_same {
+            for removed in (self.sweep.tidy)(folder.path())? {
+                self.notice(&removed, "was drawn from the earlier summary; it is removed");
+            }
+        }
+        Ok((content, Some(staged)))
     }
 
     fn describe(&self, number: usize, reader: &mut Reader) -> Result<(SummaryRow, Computed)> {
@@ -108,30 +145,42 @@ impl<'a> Publisher<'a> {
             slices => (0..slices).into_par_iter().map_init(|| self.store.reader(), slice).collect::<Result<_>>()?,
         };
         slices.into_iter().reduce(Tally::then).unwrap_or_default().fill(&mut row);
+        let experiment = self.sweep.experiment;
+        require_numbers(&row, experiment.entries(&experiment.rows[number]).1)?;
         self.observer.advance(count + 1);
         Ok(row)
     }
 
-    fn write_summary(&self) -> Result<()> {
+    fn stage_summary(&self) -> Result<(Content, Staged)> {
         let (experiment, path, columns) = (self.sweep.experiment, self.sweep.folder.summary(), SummaryRow::schema());
         let count = experiment.rows.len();
         self.observer.stage("summarising", self.total() + count as u64);
         let staged = Staged::within(&self.sweep.folder.staging(), &path)?;
         let mut writer = ParquetWriter::new(staged.file(), &path, &columns, true)?;
+        let mut hasher = ContentHasher::default();
         for start in (0..count).step_by(GROUP) {
             let rows = (start..count.min(start + GROUP))
                 .into_par_iter()
                 .map_init(|| self.store.reader(), |reader, row| self.summarise(row, reader));
             let rows = rows.collect::<Result<Vec<_>>>()?;
+            rows.iter().for_each(|row| hasher.add(row));
             writer.write(rows.len(), repeated(rows.iter().map(|row| (row, 1)), columns.len()))?;
         }
         let exhibits =
             Exhibits::gather(self.sweep, &mut self.store.reader(), |row| self.starts[row + 1] - self.starts[row])?;
+        let exhibits = serde_json::to_string(&exhibits).blame(&path)?;
+        // JSON writes a number that is not finite as null, which does not read back.
+        if serde_json::from_str::<Exhibits>(&exhibits).is_err() {
+            return Err(Error::at(&path, "an estimator's bias curve is not finite; lower its degree"));
+        }
         let mut metadata = metadata(experiment);
         metadata.push(("experiment", experiment.text.clone()));
         metadata.push(("plan", self.sweep.plan.fingerprint.to_string()));
-        metadata.push(("exhibits", serde_json::to_string(&exhibits).blame(&path)?));
+        metadata.push(("exhibits", exhibits));
+        let content = hasher.finish(|key| metadata.iter().find(|entry| entry.0 == key).map(|entry| entry.1.as_str()));
+        metadata.extend(Seal::metadata(content, &path)?);
         writer.finish(&metadata)?;
-        staged.publish()
+        Seal::stamp(staged.file()).at(&path)?;
+        Ok((content, staged))
     }
 }

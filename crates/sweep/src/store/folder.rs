@@ -4,14 +4,16 @@ use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
+use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
-use welfare_tables::{At, Blame, Error, Footer, Result, Staged, write_whole};
+use welfare_tables::{At, Error, Footer, Result, Staged, write_whole};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::experiment::Experiment;
 use crate::key::encode;
-use crate::plan::{Plan, Shard};
+use crate::plan::Plan;
 use crate::provenance::{FORMAT, Provenance, check_format};
+use crate::seal::Seal;
 
 /// `store/format.json`, which says whose folder this is. It is written first.
 #[derive(Serialize, Deserialize)]
@@ -19,6 +21,22 @@ struct Marker {
     format: u64,
     #[serde(default)]
     name: String,
+}
+
+impl Marker {
+    fn bytes(name: &str) -> Vec<u8> {
+        serde_json::to_vec(&Self { format: FORMAT.into(), name: name.into() }).expect("plain data always serialise")
+    }
+}
+
+/// What a folder's files say of whose it is.
+struct Ownership {
+    name: Option<String>,
+    is_marker_damaged: bool,
+}
+
+fn differ_in_one_byte(a: &[u8], b: &[u8]) -> bool {
+    a.len() == b.len() && a.iter().zip(b).filter(|(a, b)| a != b).count() == 1
 }
 
 pub(crate) struct Folder(PathBuf);
@@ -43,8 +61,29 @@ pub(crate) fn is_hidden(path: &Path) -> bool {
     file_name(path).starts_with('.')
 }
 
-fn update(path: &Path, content: &[u8]) -> Result<()> {
+/// Gives a file this content, unless it has it.
+pub(crate) fn update(path: &Path, content: &[u8]) -> Result<()> {
     if fs::read(path).is_ok_and(|old| old == content) { Ok(()) } else { write_whole(path, content) }
+}
+
+pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
+    match fs::remove_file(path) {
+        Err(failure) if failure.kind() == ErrorKind::NotFound => Ok(()),
+        outcome => outcome.at(path),
+    }
+}
+
+/// A value's compact form, followed by the XXH3 digest of that form.
+pub(crate) fn checksummed(value: &impl Serialize) -> Vec<u8> {
+    let mut bytes = encode(value);
+    bytes.extend(xxh3_64(&bytes).to_le_bytes());
+    bytes
+}
+
+/// The value that [`checksummed`] wrote, unless the bytes are damaged.
+pub(crate) fn verified<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+    let (body, checksum) = bytes.split_last_chunk()?;
+    if xxh3_64(body).to_le_bytes() == *checksum { postcard::from_bytes(body).ok() } else { None }
 }
 
 impl Folder {
@@ -85,17 +124,50 @@ impl Folder {
         self.store().join("format.json")
     }
 
+    pub(crate) fn plan_file(&self) -> PathBuf {
+        self.store().join("plan")
+    }
+
+    pub(crate) fn shards_file(&self) -> PathBuf {
+        self.store().join("shards")
+    }
+
+    /// Where the announcement of the finished results is kept while another is tried.
+    pub(crate) fn standing(&self) -> PathBuf {
+        self.store().join("standing")
+    }
+
+    /// Judges the marker, which has no checksum, by a witness: the plan, or else the summary.
+    fn ownership(&self) -> Result<Ownership> {
+        let (summary, footer) = (self.summary(), Footer::read(&self.summary()).ok());
+        let made = footer.as_ref().map(|footer| Provenance::read(&summary, footer)).transpose()?.flatten();
+        let summary_name = made.map(|made| made.name);
+        let witness = match (self.plan(), &footer) {
+            (Ok(Some(plan)), _) => Some(plan.name),
+            (_, Some(footer)) if Seal::read(&summary, footer)? != Seal::Broken => summary_name.clone(),
+            _ => None,
+        };
+        let Ok(bytes) = fs::read(self.marker()) else {
+            return Ok(Ownership { name: witness.or(summary_name), is_marker_damaged: false });
+        };
+        let is_garbled = witness.as_ref().is_some_and(|name| differ_in_one_byte(&bytes, &Marker::bytes(name)));
+        match serde_json::from_slice::<Marker>(&bytes) {
+            Ok(marker) if !is_garbled => {
+                check_format(&self.marker(), &marker.format.to_string())?;
+                Ok(Ownership { name: Some(marker.name), is_marker_damaged: false })
+            }
+            _ => Ok(Ownership { name: witness.or(summary_name), is_marker_damaged: true }),
+        }
+    }
+
     /// The name of the experiment whose folder this is. A newer format is an error.
     pub(crate) fn owner(&self) -> Result<Option<String>> {
-        let marker = fs::read(self.marker()).ok().and_then(|bytes| serde_json::from_slice::<Marker>(&bytes).ok());
-        marker.as_ref().map_or(Ok(()), |marker| check_format(&self.marker(), &marker.format.to_string()))?;
-        let summary = Footer::read(&self.summary())
-            .ok()
-            .map(|table| Provenance::read(&self.summary(), &table))
-            .transpose()?
-            .flatten();
-        let name = marker.map(|marker| marker.name).or(summary.map(|provenance| provenance.name));
-        Ok(name.or_else(|| Some(self.plan().ok()??.name)))
+        Ok(self.ownership()?.name)
+    }
+
+    /// What to tell the user if the marker is damaged.
+    pub(crate) fn marker_notice(&self) -> Result<Option<&'static str>> {
+        Ok(self.ownership()?.is_marker_damaged.then_some("store/format.json is damaged; it is written again"))
     }
 
     /// Refuses a folder that is neither new nor this experiment's. It writes nothing.
@@ -122,8 +194,7 @@ impl Folder {
     /// Marks an admitted folder as this experiment's.
     pub(crate) fn claim(&self, experiment: &Experiment) -> Result<()> {
         fs::create_dir_all(self.store()).at(&self.store())?;
-        let marker = serde_json::to_vec(&Marker { format: FORMAT.into(), name: experiment.name.clone() })
-            .blame(&self.marker())?;
+        let marker = Marker::bytes(&experiment.name);
         if !self.marker().exists() {
             let staged = Staged::new(&self.marker())?;
             staged.file().write_all(&marker).at(&self.marker())?;
@@ -140,7 +211,8 @@ impl Folder {
     /// Takes the right to publish, which lasts as long as the file is open.
     pub(crate) fn lock(&self, on_waiting: impl FnOnce()) -> Result<File> {
         let path = self.store().join("lock");
-        let file = File::options().create(true).append(true).open(&path).at(&path)?;
+        // Windows cannot lock a file that is open only for appending.
+        let file = File::options().read(true).write(true).create(true).truncate(false).open(&path).at(&path)?;
         match file.try_lock() {
             Err(TryLockError::WouldBlock) => {
                 on_waiting();
@@ -153,39 +225,18 @@ impl Folder {
         Ok(file)
     }
 
-    /// A way to take back the next announcement, should it turn out to ask for the impossible.
-    pub(crate) fn retraction(&self) -> impl FnOnce() -> Result<()> + use<> {
-        let files = [self.store().join("plan"), self.experiment()].map(|path| (fs::read(&path).ok(), path));
-        move || {
-            files.iter().try_for_each(|(old, path)| {
-                old.as_ref().map_or_else(|| fs::remove_file(path).at(path), |old| update(path, old))
-            })
-        }
-    }
-
-    /// Records what is asked for, before any of it is done.
-    pub(crate) fn announce(&self, experiment: &Experiment, plan: &Plan, shard: Option<Shard>) -> Result<()> {
-        let mut bytes = encode(plan);
-        bytes.extend(xxh3_64(&bytes).to_le_bytes());
-        update(&self.store().join("plan"), &bytes)?;
-        update(&self.experiment(), experiment.text.as_bytes())?;
-        shard.map_or(Ok(()), |shard| update(&self.store().join("shards"), format!("{}\n", shard.count).as_bytes()))
-    }
-
     /// The plan that was last announced, if the folder has a store.
     pub(crate) fn plan(&self) -> Result<Option<Plan>> {
-        let path = self.store().join("plan");
+        let path = self.plan_file();
         let bytes = match fs::read(&path) {
             Err(failure) if failure.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => bytes.at(&path)?,
         };
-        let sound = bytes.split_last_chunk().filter(|(body, checksum)| xxh3_64(body).to_le_bytes() == **checksum);
-        let plan = sound.and_then(|(body, _)| postcard::from_bytes(body).ok());
-        plan.map(Some).ok_or_else(|| Error::at(&path, "it is damaged; run the sweep again to restore it"))
+        verified(&bytes).map(Some).ok_or_else(|| Error::at(&path, "it is damaged; run the sweep again to restore it"))
     }
 
     /// The number of shards that last shared the work.
     pub(crate) fn shards(&self) -> Option<u32> {
-        fs::read_to_string(self.store().join("shards")).ok()?.trim().parse().ok()
+        fs::read_to_string(self.shards_file()).ok()?.trim().parse().ok()
     }
 }

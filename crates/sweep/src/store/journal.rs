@@ -104,7 +104,7 @@ pub(super) struct Writer {
     journal: u32,
     pub(super) length: u64,
     /// After a failed write the file may end in half a record, and nothing may follow that.
-    pub(super) failure: Option<welfare_tables::Error>,
+    failure: Option<welfare_tables::Error>,
 }
 
 impl Writer {
@@ -114,6 +114,10 @@ impl Writer {
         let file = builder.prefix(prefix).rand_bytes(16).suffix(ENDING).make_in(folder, create).at(folder)?;
         let (file, path) = file.keep().map_err(|failure| failure.error).at(folder)?;
         Ok(Self { file, path: folder.join(path.file_name().unwrap_or_default()), journal, length: 0, failure: None })
+    }
+
+    pub(super) fn sync(&self) -> Result<()> {
+        self.file.sync_all().at(&self.path)
     }
 
     pub(super) fn append(&mut self, entry: &Entry) -> Result<Record> {

@@ -2,7 +2,7 @@
 
 use std::collections::{BTreeMap, BTreeSet};
 use std::fs::File;
-use std::io::{self, BufRead, BufReader};
+use std::io::{self, BufRead, BufReader, Read};
 use std::path::Path;
 
 use serde::{Deserialize, Serialize};
@@ -11,6 +11,7 @@ use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Folder;
 use crate::key::Key;
+use crate::seal::Content;
 
 #[derive(Clone, Default, PartialEq, Serialize, Deserialize)]
 pub(crate) struct Manifest {
@@ -18,6 +19,8 @@ pub(crate) struct Manifest {
     pub(crate) plan: Key,
     /// The summary's digest.
     pub(crate) summary: u64,
+    /// What the summary said. Version 0.1.0 did not record it.
+    pub(crate) content: Option<Content>,
     /// The names of the files in `replicates/`.
     pub(crate) parts: BTreeSet<String>,
     /// The journals' names and lengths.
@@ -39,7 +42,12 @@ impl Manifest {
 
 /// The XXH3 digest of a file.
 pub(crate) fn digest(path: &Path) -> io::Result<u64> {
-    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 17, File::open(path)?), Xxh3Default::new());
+    digest_of(File::open(path)?)
+}
+
+/// The XXH3 digest of all that a reader gives.
+pub(crate) fn digest_of(bytes: impl Read) -> io::Result<u64> {
+    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 17, bytes), Xxh3Default::new());
     while let bytes @ [_, ..] = reader.fill_buf()? {
         hasher.update(bytes);
         let length = bytes.len();

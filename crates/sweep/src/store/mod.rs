@@ -13,9 +13,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 use welfare_tables::{At, Result};
 
-pub(crate) use self::folder::{Folder, file_name, is_hidden, list};
+pub(crate) use self::folder::{Folder, checksummed, file_name, is_hidden, list, remove_if_present, update, verified};
 use self::journal::{Entry, Record, Writer};
-pub(crate) use self::manifest::{Manifest, digest};
+pub(crate) use self::manifest::{Manifest, digest, digest_of};
 pub(crate) use self::reader::Reader;
 use crate::key::{Key, encode};
 
@@ -31,6 +31,7 @@ pub(crate) struct Store {
     records: Vec<Record>,
     /// The start of the name of this process's journal.
     prefix: String,
+    /// That journal, once something is added, and its records that `records` does not yet list.
     own: Mutex<(Option<Writer>, Vec<Record>)>,
     notices: Mutex<BTreeSet<String>>,
 }
@@ -103,9 +104,12 @@ impl Store {
         self.append(&Entry::new(key, 8 * first, true, bytes.as_flattened()))
     }
 
-    /// Whether a write to this process's journal has failed.
-    pub(crate) fn has_failed(&self) -> bool {
-        lock(&self.own).0.as_ref().is_some_and(|writer| writer.failure.is_some())
+    /// Waits until this process's journal is on disk. A network file system may report a full quota only now.
+    pub(crate) fn sync(&self) -> Result<()> {
+        match &lock(&self.own).0 {
+            Some(writer) => writer.sync(),
+            None => Ok(()),
+        }
     }
 
     /// Lets readers see what has been added.

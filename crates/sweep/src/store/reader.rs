@@ -84,6 +84,18 @@ impl<'a> Reader<'a> {
         value.transpose().blame(&self.store.folder)
     }
 
+    /// Whether a sound copy of a value is in a journal whose name starts as this process's does.
+    pub(crate) fn has_own_copy(&mut self, key: Key) -> Result<bool> {
+        let Store { records, journals, prefix, .. } = self.store;
+        let first = records.partition_point(|record| record.key < key);
+        for record in records[first..].iter().take_while(|record| record.key == key) {
+            if super::file_name(&journals[record.journal as usize].0).starts_with(prefix) && self.load(record)? {
+                return Ok(true);
+            }
+        }
+        Ok(false)
+    }
+
     pub(crate) fn changed(&self) -> Error {
         Error::at(&self.store.folder, "a journal was damaged while the sweep ran; run it again")
     }
