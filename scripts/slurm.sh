@@ -34,6 +34,11 @@ done
 # Of two settings of one option, sbatch takes the later.
 array=$(sbatch --parsable --job-name=welfare-shard --array="0-$((shards - 1))" \
     "${for_both[@]}" "${for_shards[@]}" "${work[@]}" "$shards")
-finish=$(sbatch --parsable --job-name=welfare-finish "${for_both[@]}" --dependency="afterany:${array%%;*}" "${work[@]}")
+# With several clusters sbatch prints `id;cluster`, and an id means nothing on another cluster.
+for_finish=("--dependency=afterany:${array%%;*}")
+if [[ $array == *\;* ]]; then
+    for_finish+=("--clusters=${array#*;}")
+fi
+finish=$(sbatch --parsable --job-name=welfare-finish "${for_both[@]}" "${for_finish[@]}" "${work[@]}")
 echo "shards: job ${array%%;*}"
 echo "finish: job ${finish%%;*}"

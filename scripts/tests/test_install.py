@@ -2,6 +2,8 @@
 
 import os
 import tarfile
+from collections.abc import Callable
+from pathlib import Path
 
 import pytest
 from conftest import run
@@ -24,6 +26,13 @@ def install(clone, tmp_path):
 
 def test_from_git(install, clone):
     assert run("git", "rev-parse", "HEAD", cwd=clone).strip() in install("--git", clone.as_uri(), "ldp-welfare")
+
+
+def test_from_a_clone_without_symlinks(install: Callable[..., str], clone: Path, tmp_path: Path) -> None:
+    """Git for Windows checks a link out as a file of text."""
+    run("git", "clone", "--quiet", "--config=core.symlinks=false", clone, "plain", cwd=tmp_path)
+    assert (tmp_path / "plain/crates/cli/experiments").is_file()
+    assert run("git", "rev-parse", "HEAD", cwd=clone).strip() in install("--path", tmp_path / "plain/crates/cli")
 
 
 def test_from_packages(install, clone, tmp_path):

@@ -1,9 +1,11 @@
-"""A real Slurm. Run these under scripts/local-slurm.sh."""
+"""scripts/slurm.sh. The test with a real Slurm runs under scripts/local-slurm.sh."""
 
 import os
 import re
 import time
+from pathlib import Path
 
+import pytest
 from conftest import PROGRAM, ROOT, run
 
 
@@ -40,3 +42,15 @@ def test_a_cancelled_shard_is_resubmitted(welfare, tmp_path):
     assert " 0 replicates drawn" in (tmp_path / f"slurm-{finish}.out").read_text()
     welfare("sweep", name, "--out=clean")
     assert (tmp_path / "clean/summary.parquet").read_bytes() == (tmp_path / "results/a/summary.parquet").read_bytes()
+
+
+@pytest.mark.parametrize(("printed", "cluster"), [("41;west", "west"), ("41", "east,west")])
+def test_the_finishing_job_follows_the_array_to_its_cluster(tmp_path: Path, printed: str, cluster: str) -> None:
+    (tmp_path / "a.toml").write_text("grid = { d = 2, epsilon = 1, n = 100 }")
+    (tmp_path / "sbatch").write_text(f"#!/bin/sh\necho \"$@\" >>calls\necho '{printed}'\n")
+    (tmp_path / "sbatch").chmod(0o755)
+    environment = os.environ | {"WELFARE": str(PROGRAM), "PATH": f"{tmp_path}:{os.environ['PATH']}"}
+    run(ROOT / "scripts/slurm.sh", "a.toml", 2, "--clusters=east,west", cwd=tmp_path, env=environment)
+    _, finish = (tmp_path / "calls").read_text().splitlines()
+    assert "--dependency=afterany:41" in finish.split()
+    assert re.findall(r"--clusters=(\S+)", finish)[-1] == cluster

@@ -31,18 +31,18 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  welfare init ties")]
     Init {
         /// The experiment
-        #[arg(default_value = "dense", value_parser = crate::commands::shipped_names())]
+        #[arg(default_value = "dense", ignore_case = true, value_parser = crate::commands::shipped_names())]
         name: String,
     },
     /// Run an experiment, or the part of it that is not done yet
     #[command(after_help = "Example:\n  welfare sweep ties.toml --out results/ties")]
     Sweep(SweepArguments),
-    /// Judge results: coverage, agreement with predictions, and the rate
+    /// Judge results: coverage, agreement with predictions, the rate, and the bounds
     #[command(after_help = "Example:\n  welfare check results/ties")]
     Check {
         #[command(flatten)]
         folders: Folders,
-        /// Fail on undecided and vacuous rows too
+        /// Fail on undecided and vacuous rows too, and on a folder with nothing simulated
         #[arg(long)]
         strict: bool,
         /// Print one JSON object for each verdict
@@ -174,6 +174,7 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  welfare completions bash > welfare.bash")]
     Completions {
         /// The shell
+        #[arg(ignore_case = true)]
         shell: Shell,
     },
 }

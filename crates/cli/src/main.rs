@@ -8,6 +8,7 @@ mod progress;
 use std::process::ExitCode;
 
 use clap::Parser;
+use welfare_core::InstructionSet;
 
 use crate::arguments::Arguments;
 use crate::output::say;
@@ -34,6 +35,18 @@ fn stop_on_signal(farewell: &'static str) -> std::io::Result<()> {
     std::thread::Builder::new().spawn::<_, ()>(wait).map(drop)
 }
 
+/// Makes a write past `ulimit -f` fail like any other. Unhandled, its signal kills and dumps core.
+#[cfg(unix)]
+fn survive_file_size_limit() -> std::io::Result<()> {
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default()).map(drop)
+}
+
+/// What to say if a processor whose widest set is `available` lacks the one that is `asked` for.
+fn lacking_set_note(asked: InstructionSet, available: InstructionSet) -> Option<String> {
+    (asked > available)
+        .then(|| format!("note: this processor lacks {asked}, so {available} is used; the results are the same"))
+}
+
 fn main() -> ExitCode {
     let Arguments { command, threads, instruction_set } = Arguments::parse();
     // A panic of the Parquet decoder is caught, and reported as a damaged file.
@@ -46,7 +59,14 @@ fn main() -> ExitCode {
     let run = || {
         #[cfg(unix)]
         stop_on_signal(command.farewell())?;
-        instruction_set.inspect(|set| set.set_as_widest());
+        #[cfg(unix)]
+        survive_file_size_limit()?;
+        if let Some(set) = instruction_set {
+            set.set_as_widest();
+            if let Some(note) = lacking_set_note(set, InstructionSet::widest_available()) {
+                say(note);
+            }
+        }
         rayon::ThreadPoolBuilder::new()
             .num_threads(threads.map_or(0, usize::from))
             .use_current_thread()
@@ -60,5 +80,18 @@ fn main() -> ExitCode {
             say(format!("error: {cause:#}"));
             REFUSED.into()
         }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::InstructionSet::{Avx2, Avx512, Portable};
+    use super::lacking_set_note;
+
+    #[test]
+    fn only_a_set_that_the_processor_lacks_gets_a_note() {
+        assert!(lacking_set_note(Avx512, Avx2).is_some_and(|note| note.contains("lacks avx512, so avx2 is used")));
+        assert!(lacking_set_note(Avx2, Portable).is_some());
+        assert_eq!([lacking_set_note(Avx2, Avx2), lacking_set_note(Portable, Avx512)], [None, None]);
     }
 }

@@ -1,4 +1,6 @@
 /// Declares an enum whose variants have the names that users type and that result files hold.
+///
+/// The names are in lower case, and are read in any case.
 macro_rules! named_enum {
     (
         $(#[$meta:meta])*
@@ -30,7 +32,7 @@ macro_rules! named_enum {
             type Err = $crate::Error;
 
             fn from_str(text: &str) -> $crate::Result<Self> {
-                match text {
+                match text.trim().to_lowercase().as_str() {
                     $($text => Ok(Self::$variant),)+
                     _ => Err($crate::Error(format!("`{text}` is not one of {}", [$($text),+].join(", ")))),
                 }

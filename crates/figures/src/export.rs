@@ -1,17 +1,17 @@
 //! One SVG, turned into files that need no system font.
 
-use std::fs;
-use std::path::{Path, PathBuf};
 use std::str::FromStr;
 
 use resvg::{tiny_skia, usvg};
-use welfare_tables::{At, Error, Result};
+use welfare_tables::{Error, Result};
 
-use crate::figures::is_figure_name;
 use crate::font::{Lettering, font, outlined};
 
 /// Marks an SVG file as ours.
-const SIGNATURE: &str = "<!-- ldp-welfare -->";
+pub(crate) const SIGNATURE: &str = "<!-- ldp-welfare -->";
+/// The keyword and text of the chunk that marks a PNG file as ours.
+pub(crate) const SOFTWARE: (&str, &str) = ("Software", "ldp-welfare");
+const METRES_AN_INCH: f32 = 0.0254;
 /// Dots an inch in a PNG file, and CSS pixels in an inch.
 const PNG_RESOLUTION: f32 = 300.0;
 const CSS_RESOLUTION: f32 = 96.0;
@@ -89,28 +89,23 @@ impl Drawing {
                 let mut image = tiny_skia::Pixmap::new(width, height).ok_or_else(|| failure("it is too large"))?;
                 image.fill(tiny_skia::Color::WHITE);
                 resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut image.as_mut());
-                image.encode_png().map_err(failure)
+                encode_png(&image).map_err(failure)
             }
         }
     }
 }
 
-/// Removes the figures in a folder that an earlier run drew and that the results no longer support,
-/// and returns them. Unless the folder `is_ours`, a figure is known to be ours by its SVG file.
-pub fn remove_stale(folder: &Path, is_ours: bool, current: &[Drawing]) -> Result<Vec<PathBuf>> {
-    let mut removed = Vec::new();
-    for entry in fs::read_dir(folder).at(folder)? {
-        let path = entry.at(folder)?.path();
-        let name = path.file_stem().unwrap_or_default().to_string_lossy();
-        let is_image =
-            ImageFormat::ALL.iter().any(|format| path.extension().is_some_and(|ending| ending == format.ending()));
-        let is_stale = is_image && is_figure_name(&name) && current.iter().all(|drawing| drawing.name != name);
-        if is_stale
-            && (is_ours || fs::read_to_string(path.with_extension("svg")).is_ok_and(|text| text.contains(SIGNATURE)))
-        {
-            removed.push(path);
-        }
-    }
-    removed.iter().try_for_each(|path| fs::remove_file(path).at(path))?;
-    Ok(removed)
+/// A PNG file that states its resolution and its maker.
+///
+/// The image must be opaque, since its colours are held multiplied by their opacity.
+fn encode_png(image: &tiny_skia::Pixmap) -> std::result::Result<Vec<u8>, png::EncodingError> {
+    let (mut bytes, dots) = (Vec::new(), (PNG_RESOLUTION / METRES_AN_INCH).round() as u32);
+    let mut encoder = png::Encoder::new(&mut bytes, image.width(), image.height());
+    encoder.set_color(png::ColorType::Rgba);
+    encoder.set_pixel_dims(Some(png::PixelDimensions { xppu: dots, yppu: dots, unit: png::Unit::Meter }));
+    encoder.add_text_chunk(SOFTWARE.0.into(), SOFTWARE.1.into())?;
+    let mut writer = encoder.write_header()?;
+    writer.write_image_data(image.data())?;
+    writer.finish()?;
+    Ok(bytes)
 }

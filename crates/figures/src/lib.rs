@@ -4,6 +4,7 @@
 //! support, [`table`] the summary for a manuscript, and [`report`] one page with verdicts.
 
 mod chart;
+mod earlier;
 mod export;
 mod figures;
 mod font;
@@ -13,7 +14,8 @@ mod pool;
 mod report;
 mod table;
 
-pub use export::{Drawing, ImageFormat, remove_stale};
+pub use earlier::{check_figure_path, check_report_path, remove_stale};
+pub use export::{Drawing, ImageFormat};
 pub use figures::{Gallery, draw};
 pub use numbers::{brief, grouped};
 pub use pool::Pool;

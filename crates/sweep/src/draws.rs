@@ -5,11 +5,11 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::Serialize;
 use welfare_core::{ColumnSums, MAX_LISTED_STRATA, Simulation};
-use welfare_tables::{Column, Error, Kind, ParquetWriter, Result, Staged, Value};
+use welfare_tables::{Column, Error, Footer, Kind, ParquetWriter, Result, Staged, Value, check_replaceable};
 
 use crate::computed::Fit;
 use crate::experiment::{Experiment, MAX_REPLICATES, Row, blame, cell_name};
-use crate::provenance::metadata;
+use crate::provenance::{Provenance, metadata};
 use crate::run::Observer;
 use crate::summary::{SHARED_COLUMNS, SummaryRow, repeated, shared_columns_and};
 
@@ -73,7 +73,9 @@ pub fn replay(experiment: &Experiment, cell: &str, estimator: &str, replicate: u
     let rows = rows.ok_or_else(|| {
         Error::Input(format!("the experiment has no cell `{cell}`; `welfare sweep --dry-run` lists them"))
     })?;
-    let row = rows.iter().find(|row| experiment.entries(row).1.label == estimator);
+    let labelled = |label: &str| rows.iter().find(|row| experiment.entries(row).1.label == label);
+    // An estimator's name is a keyword, whose label is in lower case however it was typed.
+    let row = labelled(estimator).or_else(|| labelled(&estimator.to_lowercase()));
     let row = row.ok_or_else(|| Error::Input(format!("cell {cell} has no estimator with the label `{estimator}`")))?;
     check_listed(row)?;
     let fit = Fit::new(&row.design, experiment.entries(row).1)?;
@@ -137,8 +139,17 @@ impl Pending {
     }
 }
 
+/// Whether this program wrote the file, and as draws: a summary has the same metadata.
+fn holds_draws(path: &Path) -> bool {
+    let Ok(table) = Footer::read(path) else { return false };
+    matches!(Provenance::read(path, &table), Ok(Some(_))) && OWN_COLUMNS.iter().all(|(name, _)| table.has_column(name))
+}
+
 /// Writes a Parquet table with a row for each replicate, block and column.
+///
+/// It replaces an earlier table of draws, and no other file.
 pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer) -> Result<()> {
+    check_replaceable(path, "a table of draws", holds_draws)?;
     experiment.rows.iter().try_for_each(check_listed)?;
     let sums = |row: &Row| row.replicates.max as f64 * row.design.d() as f64;
     let total: f64 = experiment.rows.iter().map(sums).sum();

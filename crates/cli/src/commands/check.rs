@@ -29,8 +29,8 @@ fn digest(findings: &[Finding], check: Check, title: &str, figures: [&str; 3]) -
         } else {
             row.estimator.clone()
         };
-        let (count, extents) =
-            groups.entry((estimator, row.regime.filter(|_| check != Check::Agreement), verdict(finding))).or_default();
+        let regime = if matches!(check, Check::Coverage | Check::Rate) { row.regime } else { None };
+        let (count, extents) = groups.entry((estimator, regime, verdict(finding))).or_default();
         (*count, *extents) =
             (*count + 1, std::array::from_fn(|column| extents[column].with(finding.figure(figures[column]))));
     }
@@ -59,7 +59,11 @@ fn describe(finding: &Finding) -> String {
     )
 }
 
-fn text(findings: &[Finding], strict: bool) -> String {
+fn nothing_simulated(results: &Results) -> String {
+    format!("{}: nothing was simulated, so only the bounds were checked", results.folder.display())
+}
+
+fn text(findings: &[Finding], strict: bool, unsimulated: &[&Results]) -> String {
     let rate = format!("false-alarm rate {}% over all rows", 100.0 * FALSE_ALARM_RATE);
     let mut text = digest(
         findings,
@@ -89,14 +93,21 @@ fn text(findings: &[Finding], strict: bool) -> String {
             aligned(["experiment", "estimator", "verdict", "slope", "se"], slopes)
         );
     }
+    text += &digest(
+        findings,
+        Check::Bounds,
+        "Bounds (the worst case and the lower bounds, against each other and the risks)",
+        ["worst_mse", "lower_bound", "length_lower_bound"],
+    );
     let against: Vec<_> = findings.iter().filter(|finding| finding.counts_against(strict)).collect();
-    for check in [Check::Coverage, Check::Agreement, Check::Rate] {
+    for check in Check::ALL {
         text.extend(
             against.iter().filter(|finding| finding.check == check).take(LISTED).map(|finding| describe(finding)),
         );
     }
+    text.extend(unsimulated.iter().map(|results| format!("{}\n", nothing_simulated(results))));
     text + &match against.len() {
-        _ if findings.is_empty() => "nothing was simulated, so there is nothing to check".into(),
+        0 if strict && !unsimulated.is_empty() => "--strict needs replicates in every folder".into(),
         0 => "no unexpected failure".into(),
         count if count > LISTED => format!("{count} verdicts count against the results; --json lists them all"),
         count => format!("verdicts that count against the results: {count}"),
@@ -126,6 +137,14 @@ pub(super) fn check(folders: &[PathBuf], strict: bool, json: bool) -> Result<boo
             ));
         }
     }
-    if json { print_json(&findings) } else { print(text(&findings, strict)) }?;
-    Ok(!findings.iter().any(|finding| finding.counts_against(strict)))
+    let unsimulated: Vec<_> =
+        results.iter().filter(|results| results.rows.iter().all(|row| row.replicates == 0)).collect();
+    if json {
+        print_json(&findings)?;
+        unsimulated.iter().for_each(|results| say(nothing_simulated(results)));
+    } else {
+        print(text(&findings, strict, &unsimulated))?;
+    }
+    let lacks_evidence = strict && !unsimulated.is_empty();
+    Ok(!lacks_evidence && !findings.iter().any(|finding| finding.counts_against(strict)))
 }

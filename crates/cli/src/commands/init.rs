@@ -10,7 +10,7 @@ use crate::output::say;
 
 macro_rules! shipped {
     ($($name:literal),+) => {
-        &[$(($name, include_str!(concat!("../../experiments/", $name, ".toml")))),+]
+        &[$(($name, include_str!(concat!("../../", env!("WELFARE_EXPERIMENTS"), "/", $name, ".toml")))),+]
     };
 }
 
@@ -35,7 +35,8 @@ pub(crate) fn shipped_names() -> Vec<&'static str> {
 }
 
 pub(super) fn init(name: &str) -> Result<()> {
-    let (_, text) = SHIPPED.iter().find(|shipped| shipped.0 == name).context("no experiment has that name")?;
+    let found = SHIPPED.iter().find(|shipped| shipped.0.eq_ignore_ascii_case(name));
+    let (name, text) = found.context("no experiment has that name")?;
     let path = PathBuf::from(format!("{name}.toml"));
     ensure!(!path.exists(), "{name}.toml exists already; move it away to get a fresh copy");
     let staged = Staged::new(&path)?;

@@ -127,3 +127,78 @@ fn rare_events_and_tiny_trials_raise_no_false_alarm() {
         assert_eq!(failures(&Results::open(&study.path(engine)).unwrap(), Check::Agreement, |_| {}), 0, "{engine}");
     }
 }
+
+#[test]
+fn strict_fails_if_any_folder_has_nothing_simulated() {
+    let study = Study::new();
+    let grid = "patterns = 'ties'\ngrid = { d = 16, epsilon = 1, n = 1e7 }";
+    study.sweep(grid, "run");
+    study.sweep(&format!("replicates = 0\n{grid}"), "predicted");
+    study.ok("check run --strict");
+    assert!(study.ok("check predicted").out.contains("nothing was simulated"));
+    for arguments in ["predicted", "run predicted", "predicted --json"] {
+        let outcome = study.run(&format!("check --strict {arguments}"));
+        assert!(outcome.status == 1 && (outcome.out + &outcome.messages).contains("predicted: nothing was simulated"));
+    }
+}
+
+#[test]
+fn planted_faults_in_the_bounds_fail() {
+    let study = Study::new();
+    let grid = "grid = { d = [16, 256], epsilon = 1, n = 1e7 }";
+    for lists in ["replicates = 0", "replicates = 0\npatterns = 'ties'", "replicates = 50\nestimators = 'plug-in'"] {
+        study.sweep(&format!("{lists}\n{grid}"), "r");
+        let results = Results::open(&study.path("r")).unwrap();
+        let failing = |plant: fn(&mut SummaryRow)| failures(&results, Check::Bounds, plant);
+        let rows = results.rows.len();
+        assert_eq!(failing(|_| {}), 0);
+        assert_eq!(failing(|row| row.worst_mse /= 10.0), rows);
+        assert_eq!(failing(|row| row.lower_bound *= 1e4), rows);
+        assert_eq!(failing(|row| row.lower_bound *= 1.01), rows);
+        assert_eq!(failing(|row| row.length_lower_bound *= 1.01), rows);
+        let worst_cases = results.rows.iter().filter(|row| row.kind == "least-favourable").count();
+        assert_eq!(failing(|row| row.worst_mse *= 1.1), worst_cases);
+        let certified = results.rows.iter().filter(|row| row.family == "minimax").count();
+        assert_eq!(failing(|row| row.radius = row.length_lower_bound / 4.0), certified);
+        let measured = results.rows.iter().filter(|row| row.replicates > 0).count();
+        assert_eq!(failing(|row| row.raw_mse.value = row.raw_mse.value.map(|mse| 100.0 * mse)), measured);
+    }
+}
+
+/// At ties these risks are under a tenth of the worst, so only the radius gives the fault away.
+#[test]
+fn a_small_worst_mse_fails_far_from_the_worst_case() {
+    let study = Study::new();
+    let estimators = "estimators = ['no-data', { name = 'cross-fit', interval = 'certified' }]";
+    study.sweep(
+        &format!("replicates = 0\npatterns = 'ties'\n{estimators}\ngrid = {{ d = 4096, epsilon = 1, n = 1e10 }}"),
+        "r",
+    );
+    let results = Results::open(&study.path("r")).unwrap();
+    assert!(results.rows.iter().all(|row| row.predicted_mse < row.worst_mse / 10.0));
+    assert_eq!(failures(&results, Check::Bounds, |row| row.worst_mse /= 10.0), 2);
+}
+
+#[test]
+fn the_bounds_hold_in_the_shipped_results_and_in_every_model() {
+    let study = Study::new();
+    let grid = "replicates = 0\ngrid = { d = [2, 40], epsilon = [0.1, 9], n = [2, 50, 1e9] }";
+    let patterns = "patterns = ['ties', 'least-favourable', { kind = 'least-favourable', baseline = 0.7 }]";
+    let models = [
+        format!("{patterns}\nestimators = ['plug-in', 'cross-fit', 'baseline-only', 'no-data']"),
+        format!("{patterns}\nbounds = 'any'\ntreatment-probability = 0.2\nestimators = ['plug-in', 'no-data']"),
+        format!("{patterns}\ntarget = 'ate'\nlevel = 0.5\nestimators = ['mean', 'no-data']"),
+        "target = 'paired-tv'\nestimators = ['plug-in', 'no-data']".into(),
+    ];
+    for (number, model) in models.iter().enumerate() {
+        study.sweep(&format!("{model}\n{grid}"), &format!("r{number}"));
+        study.ok(&format!("check r{number}"));
+    }
+    let shipped = crate::files_in(concat!(env!("CARGO_MANIFEST_DIR"), "/../../results").as_ref());
+    let summaries: Vec<_> = shipped.iter().filter(|path| path.ends_with("summary.parquet")).collect();
+    assert!(!summaries.is_empty());
+    for summary in summaries {
+        let results = Results::open(summary.parent().unwrap()).unwrap();
+        assert_eq!(failures(&results, Check::Bounds, |_| {}), 0, "{summary:?}");
+    }
+}

@@ -157,7 +157,7 @@ fn a_users_table_of_the_absolute_value_is_the_plug_in() {
 #[test]
 fn init_writes_each_shipped_experiment_once() {
     let study = Study::new();
-    for path in crate::files_in(concat!(env!("CARGO_MANIFEST_DIR"), "/experiments").as_ref()) {
+    for path in crate::files_in(concat!(env!("CARGO_MANIFEST_DIR"), "/", env!("WELFARE_EXPERIMENTS")).as_ref()) {
         let name = path.file_stem().unwrap().to_str().unwrap();
         study.ok(&format!("init {name}"));
         assert_eq!(study.read(&format!("{name}.toml")), std::fs::read_to_string(&path).unwrap());

@@ -17,7 +17,10 @@ pub(super) const NO_DATA: Family = Family {
 pub(super) const BASELINE_ONLY: Family =
     Family { name: "baseline-only", targets: &[Target::Welfare], fit: baseline_only, ..PLAIN };
 
-/// After Ohnishi and Awan (2025).
+/// The mean of one private sign a person.
+///
+/// The target and its rate are those of [Ohnishi and Awan (2025)](https://arxiv.org/abs/2301.01616).
+/// Their messages add Laplace noise, and are not these.
 pub(super) const MEAN: Family = Family { name: "mean", targets: &[Target::Ate], fit: mean, ..PLAIN };
 
 /// The middle of the target's range.

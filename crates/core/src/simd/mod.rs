@@ -27,6 +27,17 @@ named_enum! {
 static WIDEST: AtomicU8 = AtomicU8::new(InstructionSet::Avx512 as u8);
 
 impl InstructionSet {
+    /// The widest set that this processor has.
+    pub fn widest_available() -> Self {
+        match Arch::new() {
+            #[cfg(target_arch = "x86_64")]
+            Arch::V4(_) => Self::Avx512,
+            #[cfg(target_arch = "x86_64")]
+            Arch::V3(_) => Self::Avx2,
+            _ => Self::Portable,
+        }
+    }
+
     /// Keeps this process from using anything wider. Speed changes and results do not.
     pub fn set_as_widest(self) {
         WIDEST.store(self as u8, Ordering::Relaxed);

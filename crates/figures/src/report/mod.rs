@@ -23,7 +23,7 @@ pub fn report(pool: &Pool) -> Result<String> {
         .drawings
         .iter()
         .enumerate().map(|(number, drawing)| context! { name => drawing.name, caption => drawing.caption, svg => drawing.outlined(&format!("f{number}g")) });
-    let checks = [Check::Coverage, Check::Agreement, Check::Rate].into_iter().flat_map(|kind| {
+    let checks = Check::ALL.into_iter().flat_map(|kind| {
         group_by(findings.iter().filter(move |finding| finding.check == kind), |finding| {
             (finding.estimator, finding.is_control)
         })
@@ -43,6 +43,7 @@ pub fn report(pool: &Pool) -> Result<String> {
     let page = context! {
         claims => claims::judge(pool, &findings),
         checks => checks.collect::<Vec<_>>(),
+        is_simulated => pool.results().iter().flat_map(|results| &results.rows).any(|row| row.replicates > 0),
         failures => findings.iter().filter(|finding| finding.counts_against(false)).count(),
         figures => figures.collect::<Vec<_>>(),
         skipped => gallery.skipped,

@@ -1,6 +1,7 @@
-//! Verdicts on results: coverage, agreement with predictions, and the rate.
+//! Verdicts on results: coverage, agreement with predictions, the rate, and the order of the bounds.
 
 mod agreement;
+mod bounds;
 mod coverage;
 mod rate;
 
@@ -25,12 +26,17 @@ pub enum Check {
     Agreement,
     /// Does the risk follow `ρ`?
     Rate,
+    /// Is `worst_mse` above every risk, and are the lower bounds below what they bound?
+    Bounds,
 }
 
 impl Check {
+    /// Every check, in the order of the output.
+    pub const ALL: [Self; 4] = [Self::Coverage, Self::Agreement, Self::Rate, Self::Bounds];
+
     /// Its name in files and output.
     pub fn name(self) -> &'static str {
-        ["coverage", "agreement", "rate"][self as usize]
+        ["coverage", "agreement", "rate", "bounds"][self as usize]
     }
 }
 
@@ -75,7 +81,7 @@ pub struct Finding<'a> {
     pub is_control: bool,
     /// The figures, by name.
     pub figures: Vec<(&'static str, Option<f64>)>,
-    /// The verdict in words, if it is about all rows of the estimator.
+    /// The verdict in words, if it is about all rows of the estimator or names a broken bound.
     pub remark: Option<&'static str>,
 }
 
@@ -148,7 +154,7 @@ fn idle_controls<'a>(findings: &[Finding<'a>]) -> Vec<Finding<'a>> {
     .collect()
 }
 
-/// Judges every measured row. The false-alarm rate is shared among all the folders' rows.
+/// Judges every row. The false-alarm rate is shared among all the folders' measured rows.
 pub fn check(pooled: &[Results]) -> Vec<Finding<'_>> {
     let measured = pooled.iter().flat_map(|results| &results.rows).filter(|row| row.replicates > 0).count();
     let alpha = FALSE_ALARM_RATE / measured.max(1) as f64;
@@ -159,7 +165,7 @@ pub fn check(pooled: &[Results]) -> Vec<Finding<'_>> {
             .rows
             .iter()
             .filter_map(|row| Some(Finding::new(results, row, Check::Agreement, agreement::judge(row, alpha)?)));
-        findings.extend(agreements.chain(rate::check(results)));
+        findings.extend(agreements.chain(rate::check(results)).chain(bounds::check(results, alpha)));
         findings.extend(idle_controls(&findings));
         all.append(&mut findings);
     }

@@ -1,16 +1,15 @@
 //! The `estimators` of an experiment file, and the `--estimator` option.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use welfare_core::{Estimator, Interval, Knots, Options};
-use welfare_tables::{Blame, Node, Result, Rows};
+use welfare_core::{Estimator, Interval, Options};
+use welfare_tables::{Node, Result};
 
-use super::{degree, label};
+use super::{degree, files, label};
 use crate::check::Check;
 use crate::key::{Key, key};
 
-const KEYS: [&str; 12] = [
+const KEYS: [&str; 14] = [
     "name",
     "label",
     "interval",
@@ -23,6 +22,8 @@ const KEYS: [&str; 12] = [
     "baseline-share",
     "pilot-share",
     "path",
+    "sheet",
+    "decimal-mark",
 ];
 
 /// An estimator as a user has asked for it.
@@ -39,17 +40,9 @@ pub struct EstimatorEntry {
     pub(crate) key: Key,
 }
 
-fn read_knots(path: &Path) -> Result<Arc<Knots>> {
-    let (mut rows, mut knots) = (Rows::open(path, &["x", "g"])?, Vec::new());
-    while let Some(row) = rows.next_row()? {
-        knots.push((row.number(0)?, row.number(1)?));
-    }
-    Knots::new(knots).map(Arc::new).blame(path)
-}
-
 fn controlled_check(node: &Node) -> Result<Check> {
     let known = [Check::Coverage, Check::Rate];
-    let text = node.text()?;
+    let text = node.keyword()?;
     let check = known.into_iter().find(|check| check.name() == text);
     check.ok_or_else(|| node.error(format!("expect-fail: `{text}` is not one of coverage, rate")))
 }
@@ -64,9 +57,14 @@ impl EstimatorEntry {
     /// Reads a name or a table. A `path` in it is relative to `folder`.
     pub fn read(node: &Node, folder: &Path) -> Result<Self> {
         if !node.is_table() {
-            return Ok(Self { place: node.place(), ..Self::new(node.blame(Estimator::named(node.text()?))?) });
+            return Ok(Self { place: node.place(), ..Self::new(node.blame(Estimator::named(&node.keyword()?))?) });
         }
         let fields = node.fields(&KEYS)?;
+        if let (Some((key, value)), None) =
+            (["sheet", "decimal-mark"].iter().find_map(|key| Some((key, fields.get(key)?))), fields.get("path"))
+        {
+            return Err(value.error(format!("`{key}` says how to read a `path`, and there is none")));
+        }
         let number = |key| fields.read(key, Node::number);
         let options = Options {
             degree: fields.read("degree", degree)?,
@@ -77,10 +75,10 @@ impl EstimatorEntry {
             pilot_share: number("pilot-share")?,
             objective: fields.read("objective", Node::parse)?,
             interval: fields.read("interval", Node::parse)?,
-            table: fields.read("path", |path| path.blame(read_knots(&folder.join(path.text()?))))?,
+            table: fields.read("path", |path| path.blame(files::read_knots(&files::source(path, fields, folder)?)))?,
         };
         let given_interval = options.interval;
-        let plain = Self::new(node.blame(Estimator::new(fields.require("name")?.text()?, options))?);
+        let plain = Self::new(node.blame(Estimator::new(&fields.require("name")?.keyword()?, options))?);
         let checks = fields.get("expect-fail").map_or(&[][..], Node::items_if_any);
         let mut expect_fail = checks.iter().map(controlled_check).collect::<Result<Vec<_>>>()?;
         expect_fail.sort();

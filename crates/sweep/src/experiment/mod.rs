@@ -2,6 +2,7 @@
 
 mod axis;
 mod estimators;
+mod files;
 mod grid;
 mod limits;
 mod patterns;

@@ -1,12 +1,11 @@
 //! The `patterns` of an experiment file, and the `--pattern` option.
 
 use std::path::Path;
-use std::sync::Arc;
 
-use welfare_core::{Layout, MAX_LISTED_STRATA, Pattern, Size, Strata, Stratum};
-use welfare_tables::{Blame, Error, Fields, Node, Result, Rows, nearest};
+use welfare_core::{Layout, Pattern, Size};
+use welfare_tables::{Fields, Node, Result, nearest};
 
-use super::{MAX_ROWS, axis, degree, label};
+use super::{MAX_ROWS, axis, degree, files, label};
 use crate::key::{Key, key};
 
 /// Each kind, and the keys that it takes besides `kind`, `label` and `baseline`.
@@ -18,9 +17,10 @@ const KINDS: [(&str, &[&str]); 8] = [
     ("ramp", &["theta", "sigmas"]),
     ("moment-matched", &["theta", "sigmas", "side", "degree"]),
     ("least-favourable", &[]),
-    ("file", &["path"]),
+    ("file", &["path", "sheet", "decimal-mark"]),
 ];
-const KEYS: [&str; 9] = ["kind", "label", "baseline", "theta", "sigmas", "share", "side", "degree", "path"];
+const KEYS: [&str; 11] =
+    ["kind", "label", "baseline", "theta", "sigmas", "share", "side", "degree", "path", "sheet", "decimal-mark"];
 
 /// A pattern as a user has asked for it, at one size and one baseline.
 #[derive(Debug, Clone)]
@@ -31,32 +31,6 @@ pub struct PatternEntry {
     pub pattern: Pattern,
     pub(crate) place: String,
     pub(crate) key: Key,
-}
-
-fn read_strata(path: &Path) -> Result<Arc<Strata>> {
-    let wanted = "the column theta, or the columns control and treated";
-    let mut rows =
-        Rows::open_some(path, &["theta", "control", "treated", "weight"], wanted, |has| has[0] || (has[1] && has[2]))?;
-    let (has_theta, has_weight) = (rows.has(0), rows.has(3));
-    if has_theta && (1..4).any(|column| rows.has(column)) {
-        return Err(Error::at(path, "it has theta as well as control, treated or weight; keep theta or the others"));
-    }
-    let (mut contrasts, mut arms) = (Vec::new(), Vec::new());
-    while let Some(row) = rows.next_row()? {
-        if has_theta {
-            contrasts.push(row.number(0)?);
-        } else {
-            let weight = if has_weight { row.number(3)? } else { 1.0 };
-            arms.push(Stratum { weight, control: row.number(1)?, treated: row.number(2)? });
-        }
-        if (contrasts.len() + arms.len()) as u64 > MAX_LISTED_STRATA {
-            return Err(Error::at(
-                path,
-                format!("it has more rows than the limit of 2^24 = {MAX_LISTED_STRATA} strata"),
-            ));
-        }
-    }
-    if has_theta { Strata::from_contrasts(contrasts) } else { Strata::from_arms(arms) }.map(Arc::new).blame(path)
 }
 
 /// The layouts of one entry, each with the settings that tell it from others of its kind.
@@ -90,7 +64,8 @@ fn layouts(kind: &str, node: &Node, fields: Option<Fields>, folder: &Path) -> Re
         }
         _ => {
             let path = require("path")?;
-            let strata = path.blame(read_strata(&folder.join(path.text()?)))?;
+            let source = files::source(path, node.fields(&KEYS)?, folder)?;
+            let strata = path.blame(files::read_strata(&source))?;
             Ok(vec![(Layout::File(strata), vec![path.text()?.into()])])
         }
     }
@@ -101,7 +76,8 @@ impl PatternEntry {
     /// in it is relative to `folder`.
     pub fn read(node: &Node, folder: &Path) -> Result<Vec<Self>> {
         let fields = node.is_table().then(|| node.fields(&KEYS)).transpose()?;
-        let kind = fields.map_or(Ok(node), |fields| fields.require("kind"))?.text()?;
+        let kind = fields.map_or(Ok(node), |fields| fields.require("kind"))?.keyword()?;
+        let kind = kind.as_str();
         let Some((_, takes)) = KINDS.iter().find(|known| known.0 == kind) else {
             let nearest = nearest(kind, KINDS.map(|known| known.0));
             return Err(node.error(format!("`{kind}` is not a kind of pattern; the nearest is `{nearest}`")));

@@ -1,0 +1,93 @@
+//! Whether a row's worst-case risk and lower bounds keep the order that theory gives them.
+
+use std::collections::HashMap;
+
+use rayon::prelude::*;
+use welfare_core::{Bounds, Interval, LowerBound, Model, Target};
+
+use super::agreement::Allowances;
+use super::{Check, Finding, Verdict};
+use crate::results::Results;
+use crate::summary::SummaryRow;
+
+/// The relative slack between two computed figures. Each is accurate to about 10⁻⁴.
+const SLACK: f64 = 1e-3;
+/// `least-favourable` is a peak of the risk that has at least this share of the highest.
+const PEAK_SHARE: f64 = 0.99;
+
+fn exceeds(value: f64, limit: f64) -> bool {
+    value > limit * (1.0 + SLACK)
+}
+
+/// Whether the row's population attains `worst_mse`.
+///
+/// With wider bounds no population need do so, and another baseline lowers the signs' variance.
+fn is_worst_case(row: &SummaryRow) -> bool {
+    row.kind == "least-favourable" && row.bounds == Bounds::Paper && row.baseline.is_none_or(|baseline| baseline == 0.5)
+}
+
+/// The least `worst_mse` that the row's procedure can have, whatever the row's pattern.
+fn least_worst_mse(row: &SummaryRow) -> f64 {
+    if row.baseline_block + row.pilot_block + row.evaluation_block == 0 {
+        // A constant misses one end of the range by half its width.
+        row.model().width() * row.model().width() / 4.0
+    } else if row.interval == Interval::Certified {
+        // The certified radius is never above Chebyshev's.
+        (1.0 - row.level) * row.radius * row.radius
+    } else {
+        0.0
+    }
+}
+
+/// The first inequality that the row breaks, in words.
+fn broken(row: &SummaryRow, fresh: LowerBound, alpha: f64) -> Option<&'static str> {
+    let is_measured_above =
+        row.raw_mse.value.is_some_and(|mse| exceeds(mse - Allowances::new(row, alpha).mse, row.worst_mse));
+    let faults = [
+        (exceeds(row.predicted_mse, row.worst_mse), "predicted_mse is above worst_mse"),
+        (exceeds(least_worst_mse(row), row.worst_mse), "worst_mse is below what the radius implies"),
+        (is_measured_above, "raw_mse is above worst_mse"),
+        (
+            is_worst_case(row) && exceeds(PEAK_SHARE * row.worst_mse, row.predicted_mse),
+            "the least favourable pattern does not attain worst_mse",
+        ),
+        (exceeds(row.lower_bound, fresh.risk), "lower_bound is above what the design gives"),
+        (exceeds(row.length_lower_bound, fresh.length), "length_lower_bound is above what the design gives"),
+        (exceeds(row.lower_bound, row.worst_mse), "lower_bound is above worst_mse"),
+        (
+            row.interval == Interval::Certified && exceeds(row.length_lower_bound, 2.0 * row.radius),
+            "length_lower_bound is above the certified interval's length",
+        ),
+    ];
+    faults.into_iter().find_map(|(is_broken, words)| is_broken.then_some(words))
+}
+
+fn judge<'a>(results: &'a Results, row: &'a SummaryRow, fresh: LowerBound, alpha: f64) -> Finding<'a> {
+    let remark = broken(row, fresh, alpha);
+    let figures = vec![
+        ("worst_mse", Some(row.worst_mse)),
+        ("predicted_mse", Some(row.predicted_mse)),
+        ("raw_mse", row.raw_mse.value),
+        ("lower_bound", Some(row.lower_bound)),
+        ("recomputed_lower_bound", Some(fresh.risk)),
+        ("length_lower_bound", Some(row.length_lower_bound)),
+        ("recomputed_length_lower_bound", Some(fresh.length)),
+        ("radius", Some(row.radius)),
+    ];
+    let verdict = if remark.is_some() { Verdict::Fail } else { Verdict::Pass };
+    Finding { remark, ..Finding::new(results, row, Check::Bounds, (verdict, figures)) }
+}
+
+/// A row's design, in a form that can be hashed.
+fn design_key(row: &SummaryRow) -> (u64, u64, [u64; 3], Target, Bounds) {
+    let Model { target, bounds, treatment_probability, level } = row.model();
+    (row.n, row.d, [row.epsilon, treatment_probability, level].map(f64::to_bits), target, bounds)
+}
+
+/// Judges every row, simulated or not. `alpha` is that of the agreement check.
+pub(super) fn check(results: &Results, alpha: f64) -> Vec<Finding<'_>> {
+    let designs: HashMap<_, _> = results.rows.iter().map(|row| (design_key(row), row)).collect();
+    let fresh: HashMap<_, _> =
+        designs.into_par_iter().map(|(key, row)| (key, LowerBound::optimised(&row.design()))).collect();
+    results.rows.iter().map(|row| judge(results, row, fresh[&design_key(row)], alpha)).collect()
+}
