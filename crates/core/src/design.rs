@@ -2,7 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::named::named_enum;
 use crate::numeric::snap;
 use crate::rate::Rate;
@@ -87,6 +87,11 @@ impl Model {
         }
     }
 
+    /// The largest contrast that keeps both arm means inside the model, around a baseline.
+    pub(crate) fn room(&self, baseline: f64) -> f64 {
+        self.largest_effect() - 2.0 * (baseline - 0.5).abs()
+    }
+
     /// The least and the greatest value of the target.
     pub fn range(&self) -> (f64, f64) {
         let effect = self.largest_effect();
@@ -115,11 +120,29 @@ impl Model {
 /// # Ok::<(), welfare_core::Error>(())
 /// ```
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[serde(try_from = "Unchecked")]
 pub struct Design {
     n: u64,
     d: u64,
     epsilon: f64,
     model: Model,
+}
+
+/// A design as a file gives it.
+#[derive(Deserialize)]
+struct Unchecked {
+    n: u64,
+    d: u64,
+    epsilon: f64,
+    model: Model,
+}
+
+impl TryFrom<Unchecked> for Design {
+    type Error = Error;
+
+    fn try_from(Unchecked { n, d, epsilon, model }: Unchecked) -> Result<Self> {
+        Self::new(n, d, epsilon, model)
+    }
 }
 
 impl Design {
@@ -236,7 +259,7 @@ impl Design {
 }
 
 /// How many people send which message.
-#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq)]
 pub struct Blocks {
     /// People who send one sign: of the outcome, or under `ate` of the contrast.
     pub baseline: u64,
@@ -244,4 +267,40 @@ pub struct Blocks {
     pub pilot: u64,
     /// People whose vector messages the rule is evaluated on.
     pub evaluation: u64,
+}
+
+/// `share·n` people, with halves rounded up.
+fn people(share: f64, n: u64) -> u64 {
+    (snap(2.0 * share * n as f64).floor() as u64).div_ceil(2)
+}
+
+impl Blocks {
+    /// Requires that a design has the people for them, and that a pilot block has an evaluation block.
+    pub(crate) fn checked(self, design: &Design) -> Result<Self> {
+        let Self { baseline, pilot, evaluation } = self;
+        let total = baseline.saturating_add(pilot).saturating_add(evaluation);
+        require!(total <= design.n, "the blocks hold {total} people, and the design has n = {}", design.n);
+        require!(pilot == 0 || evaluation > 0, "there is a pilot block and no evaluation block");
+        Ok(self)
+    }
+
+    /// These blocks with the baseline or the pilot block set to a share of `n`. Everyone else is evaluated.
+    pub fn with_shares(self, design: &Design, baseline: Option<f64>, pilot: Option<f64>) -> Result<Self> {
+        if baseline.is_none() && pilot.is_none() {
+            return Ok(self);
+        }
+        let (n, target) = (design.n, design.model.target);
+        require!(target != Target::Ate, "target = \"ate\" has one block, and so no shares");
+        require!(target != Target::PairedTv || baseline.is_none(), "target = \"paired-tv\" has no baseline block");
+        let mut sizes = [self.baseline, self.pilot];
+        for ((key, share), size) in [("baseline", baseline), ("pilot", pilot)].into_iter().zip(&mut sizes) {
+            let Some(share) = share else { continue };
+            require!((0.0..=1.0).contains(&share), "{key}-share = {share:?} is outside the limits 0 to 1");
+            *size = people(share, n);
+            require!(*size > 0, "{key}-share leaves the {key} block empty at n = {n}");
+        }
+        let [baseline, pilot] = sizes;
+        require!(baseline + pilot < n, "the shares leave the evaluation block empty at n = {n}");
+        Ok(Self { baseline, pilot, evaluation: n - baseline - pilot })
+    }
 }

@@ -1,9 +1,13 @@
-/// A value that the model, an estimator or a stated limit does not allow.
-///
-/// The message names the value and the cause. Callers that read files add the place.
+/// Why there is no result. The message names the value and the cause, and callers that read files add the place.
 #[derive(Debug, Clone, PartialEq, Eq, thiserror::Error)]
-#[error("{0}")]
-pub struct Error(pub(crate) String);
+pub enum Error {
+    /// A value that the model, an estimator or a stated limit does not allow.
+    #[error("{0}")]
+    Invalid(String),
+    /// A [`Method`](crate::Method) has failed to answer.
+    #[error("{0}")]
+    Method(String),
+}
 
 /// The result of a constructor that validates its arguments.
 pub type Result<T> = std::result::Result<T, Error>;
@@ -13,7 +17,7 @@ macro_rules! require {
     ($condition:expr, $($message:tt)+) => {{
         let holds: bool = $condition;
         if !holds {
-            return Err($crate::Error(format!($($message)+)));
+            return Err($crate::Error::Invalid(format!($($message)+)));
         }
     }};
 }

@@ -19,6 +19,8 @@
 //! # Ok::<(), welfare_core::Error>(())
 //! ```
 //!
+//! Any other way to estimate is a [`Method`], and is simulated on the same draws.
+//!
 //! The crate opens no file and starts no thread, and gives the same bits on every processor.
 
 mod allocation;
@@ -28,6 +30,7 @@ mod engine;
 mod error;
 mod estimator;
 mod lower;
+mod method;
 mod named;
 mod numeric;
 mod pattern;
@@ -38,15 +41,19 @@ mod rate;
 mod risk;
 mod rule;
 mod simd;
+mod simulation;
+mod stored;
 mod strata;
+mod sums;
 
 pub use allocation::Allocation;
 pub use channel::{Channel, HadamardTally, Record, ShortMessage, SignTally};
 pub use design::{Blocks, Bounds, Design, MAX_LISTED_STRATA, Model, Target};
-pub use engine::{ColumnSums, Engine, Simulation};
+pub use engine::Engine;
 pub use error::{Error, Result};
-pub use estimator::{Estimator, Objective, Options, PaperBranch};
+pub use estimator::{Estimator, Objective, Options, PaperBranch, Profile};
 pub use lower::{LowerBound, MatchedPriors, Side};
+pub use method::{Answer, Batch, Method};
 pub use numeric::binomial::{binomial_cdf, clopper_pearson_lower, clopper_pearson_upper};
 pub use numeric::normal::normal_upper_quantile;
 pub use pattern::{Layout, Pattern, Size};
@@ -58,8 +65,7 @@ pub use risk::interval::{Interval, bias_aware_radius};
 pub use risk::prediction::Prediction;
 pub use rule::{Knots, chebyshev_approximation};
 pub use simd::InstructionSet;
+pub use simulation::Simulation;
+pub use stored::StoredProcedure;
 pub use strata::{Strata, Stratum};
-
-/// Names the numbers that this crate gives. Stored work is keyed by it, so it must be raised with
-/// any change to a fit, a prediction or a draw; the test `golden` fails until it is.
-pub const NUMERICS_VERSION: u32 = 1;
+pub use sums::{ColumnSums, Trial, pieces};

@@ -34,7 +34,7 @@ macro_rules! named_enum {
             fn from_str(text: &str) -> $crate::Result<Self> {
                 match text.trim().to_lowercase().as_str() {
                     $($text => Ok(Self::$variant),)+
-                    _ => Err($crate::Error(format!("`{text}` is not one of {}", [$($text),+].join(", ")))),
+                    _ => Err($crate::Error::Invalid(format!("`{text}` is not one of {}", [$($text),+].join(", ")))),
                 }
             }
         }

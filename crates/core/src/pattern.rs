@@ -2,19 +2,17 @@
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 use crate::design::{Design, Target};
-use crate::error::{Result, require};
+use crate::error::{Error, Result, require};
 use crate::lower::{MatchedPriors, Side};
+use crate::method::Method;
 use crate::numeric::snap;
 use crate::population::{Contrasts, Population};
-use crate::procedure::Procedure;
 use crate::rule::check_degree;
 use crate::strata::Strata;
 
 /// How large a pattern's contrasts are.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Size {
     /// As a difference of means. It must lie inside the model.
     Theta(f64),
@@ -23,7 +21,7 @@ pub enum Size {
 }
 
 /// How contrasts are laid over the strata.
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub enum Layout {
     /// All 0.
     Ties,
@@ -55,7 +53,7 @@ pub enum Layout {
 /// assert_eq!(population.truth(&Model::default()), 0.55);
 /// # Ok::<(), welfare_core::Error>(())
 /// ```
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Pattern {
     /// The contrasts.
     pub layout: Layout,
@@ -64,6 +62,9 @@ pub struct Pattern {
 }
 
 impl Pattern {
+    /// Names the populations that patterns give, as [`Estimator::version`](crate::Estimator::version) does a fit's numbers.
+    pub const VERSION: u32 = 1;
+
     /// Every stratum tied, at the baseline 1/2.
     pub const TIES: Self = Self { layout: Layout::Ties, baseline: None };
 
@@ -94,7 +95,7 @@ impl Pattern {
 
     /// The largest contrast that keeps both arm means inside the model.
     fn room(&self, design: &Design) -> f64 {
-        design.model().largest_effect() - 2.0 * (self.baseline.unwrap_or(0.5) - 0.5).abs()
+        design.model().room(self.baseline.unwrap_or(0.5))
     }
 
     /// Checks that the pattern lies inside the design's model.
@@ -135,9 +136,9 @@ impl Pattern {
         Ok(())
     }
 
-    /// The population for a procedure's design.
-    pub fn population(&self, procedure: &Procedure) -> Result<Population> {
-        let design = procedure.design();
+    /// The population for a method's design.
+    pub fn population(&self, method: &(impl Method + ?Sized)) -> Result<Population> {
+        let design = method.design();
         self.check(design)?;
         let (d, room) = (design.d(), self.room(design));
         // Adding 0 turns a negative zero into the one that ties have.
@@ -145,7 +146,11 @@ impl Pattern {
             + match (self.size(), &self.layout) {
                 (Some(Size::Theta(theta)), _) => theta,
                 (Some(Size::Sigmas(sigmas)), _) => (sigmas * design.sigma()).clamp(-room, room),
-                (None, Layout::LeastFavourable) => procedure.least_favourable().min(room),
+                (None, Layout::LeastFavourable) => {
+                    let unknown =
+                        || Error::Invalid("this estimator does not know its least favourable contrast".into());
+                    method.worst_contrast().ok_or_else(unknown)?.min(room)
+                }
                 (None, _) => 0.0,
             };
         let mut population = Population {

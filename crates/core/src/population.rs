@@ -9,9 +9,10 @@ use crate::design::{Design, Model, Target};
 use crate::error::{Result, require};
 use crate::numeric::summation::gauss_sum;
 use crate::strata::Strata;
+use crate::sums::TILE;
 
-/// Columns that are drawn together. Ranges given to [`Population::mass`] start at its multiples.
-pub(crate) const TILE: u64 = 4096;
+/// How far rounding can put a population that lies on the model's edge outside it.
+const ROUNDING: f64 = 1e-9;
 
 /// The contrasts `τ₀, …, τ_{d−1}`.
 #[derive(Debug, Clone)]
@@ -55,7 +56,7 @@ impl Population {
         self.size
     }
 
-    /// The true value of a model's target.
+    /// The true value of a model's target. It is outside the model's range only if the population is outside the model.
     pub fn truth(&self, model: &Model) -> f64 {
         let value = match model.target {
             Target::Welfare => self.baseline + self.mean_magnitude() / 2.0,
@@ -64,7 +65,7 @@ impl Population {
         };
         // Rounding can put a population on the model's edge just outside the range, where no interval reaches.
         let (low, high) = model.range();
-        value.clamp(low, high)
+        if (low - ROUNDING..=high + ROUNDING).contains(&value) { value.clamp(low, high) } else { value }
     }
 
     /// The contrast of every stratum, times `d` times its weight where weights differ.
@@ -74,8 +75,18 @@ impl Population {
         all
     }
 
+    /// Requires that it has the design's strata, and lies inside its model.
     pub(crate) fn check(&self, design: &Design) -> Result<()> {
         require!(self.d == design.d(), "the population has {} strata and the design has {}", self.d, design.d());
+        let (model, room) = (design.model(), design.model().room(self.baseline));
+        if let Contrasts::Listed(strata) = &self.contrasts {
+            return strata.check(model, room);
+        }
+        let bounds = model.bounds;
+        require!(
+            self.largest_contrast() <= room + ROUNDING,
+            "the population is outside the model of bounds = \"{bounds}\""
+        );
         Ok(())
     }
 
@@ -114,7 +125,7 @@ impl Population {
             * if design.model().target == Target::Ate { self.mean_contrast() } else { 2.0 * self.baseline - 1.0 }
     }
 
-    /// `Σ|τⱼ|` over whole tiles.
+    /// `Σ|τⱼ|` over some columns, which start at a multiple of [`TILE`].
     pub(crate) fn mass(&self, columns: Range<u64>) -> f64 {
         match &self.contrasts {
             Contrasts::Runs(runs) => spans(runs).map(|(run, tau)| overlap(&run, &columns) as f64 * tau.abs()).sum(),

@@ -1,17 +1,24 @@
 //! An estimator fitted to a design: block sizes, a per-column rule and a radius.
 
-use serde::{Deserialize, Serialize};
-
-use crate::design::{Blocks, Design, Target};
-use crate::engine::{ColumnSums, PART};
+use crate::design::{Blocks, Design, Model, Target};
 use crate::error::{Result, require};
-use crate::estimator::Candidate;
-use crate::population::{Population, TILE};
+use crate::method::{Answer, Batch, Method};
+use crate::population::Population;
 use crate::risk::curve::Curve;
 use crate::risk::interval::Interval;
 use crate::risk::moments::{Detail, Moments};
 use crate::risk::prediction::Prediction;
 use crate::rule::Rule;
+use crate::simd::math::{greater, lesser};
+use crate::sums::{ColumnSums, PART, TILE, Trial, pieces};
+
+/// Blocks and a rule, before their risk and radius are worked out.
+#[derive(Debug, Clone)]
+pub(crate) struct Candidate {
+    pub(crate) blocks: Blocks,
+    pub(crate) rule: Rule,
+    pub(crate) method: String,
+}
 
 /// An estimate and its interval, clipped to the range of what they estimate.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -33,7 +40,7 @@ impl Estimate {
 }
 
 /// Turns a raw estimate into an [`Estimate`].
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Clipping {
     range: (f64, f64),
     radius: f64,
@@ -42,17 +49,38 @@ pub struct Clipping {
 }
 
 impl Clipping {
+    /// For a model's target, and an interval of this kind and radius.
+    pub fn new(model: &Model, interval: Interval, radius: f64) -> Self {
+        Self { range: model.range(), radius, centred_on_clipped: interval == Interval::Paper }
+    }
+
     /// Half the length of an interval before clipping.
     pub fn radius(&self) -> f64 {
         self.radius
     }
 
+    #[inline]
+    fn clip(&self, value: f64) -> f64 {
+        lesser(greater(value, self.range.0), self.range.1)
+    }
+
+    /// The ends of a raw estimate's interval, before clipping.
+    #[inline]
+    fn ends(&self, raw: f64) -> (f64, f64) {
+        let centre = if self.centred_on_clipped { self.clip(raw) } else { raw };
+        (centre - self.radius, centre + self.radius)
+    }
+
     /// Clips the estimate and both ends of its interval.
     #[inline]
     pub fn apply(&self, raw: f64) -> Estimate {
-        let clip = |x: f64| crate::simd::math::lesser(crate::simd::math::greater(x, self.range.0), self.range.1);
-        let centre = if self.centred_on_clipped { clip(raw) } else { raw };
-        Estimate { value: clip(raw), lower: clip(centre - self.radius), upper: clip(centre + self.radius) }
+        self.apply_to_ends(raw, self.ends(raw))
+    }
+
+    /// Clips an estimate, and an interval that is given by its ends.
+    #[inline]
+    pub fn apply_to_ends(&self, raw: f64, (lower, upper): (f64, f64)) -> Estimate {
+        Estimate { value: self.clip(raw), lower: self.clip(lower), upper: self.clip(upper) }
     }
 }
 
@@ -67,16 +95,16 @@ impl Clipping {
 /// assert!(at_ties.mse <= procedure.worst_mse() && procedure.radius() < 0.08);
 /// # Ok::<(), welfare_core::Error>(())
 /// ```
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Procedure {
-    design: Design,
-    blocks: Blocks,
-    rule: Rule,
-    method: String,
-    interval: Interval,
-    radius: f64,
-    worst_mse: f64,
-    least_favourable: f64,
+    pub(crate) design: Design,
+    pub(crate) blocks: Blocks,
+    pub(crate) rule: Rule,
+    pub(crate) method: String,
+    pub(crate) interval: Interval,
+    pub(crate) radius: f64,
+    pub(crate) worst_mse: f64,
+    pub(crate) least_favourable: f64,
 }
 
 impl Procedure {
@@ -170,31 +198,34 @@ impl Procedure {
 
     /// The estimate before clipping, from the sums of blocks of the fitted sizes.
     pub fn raw_estimate(&self, sums: &ColumnSums) -> Result<f64> {
-        for (people, columns) in [(self.blocks.pilot, &sums.pilot), (self.blocks.evaluation, &sums.evaluation)] {
-            let (found, d) = (columns.len() as u64, self.design.d());
+        self.raw_estimate_of(sums.as_trial())
+    }
+
+    fn raw_estimate_of(&self, trial: Trial) -> Result<f64> {
+        let d = self.design.d();
+        for (people, columns) in [(self.blocks.pilot, trial.pilot), (self.blocks.evaluation, trial.evaluation)] {
+            let found = columns.len() as u64;
             require!(people == 0 || found == d, "a block has {found} column sums, but d = {d}");
         }
-        let columns = if self.rule.terms.is_empty() { 0 } else { sums.evaluation.len() };
+        let columns = if self.rule.terms.is_empty() { 0 } else { d };
         let (mut total, mut scratch) = (0.0, Default::default());
         // Tiles and parts are added in the engine's order, so that a replay gives the same bits.
-        for part in (0..columns).step_by(PART as usize) {
-            let tiles = (part..columns.min(part + PART as usize)).step_by(TILE as usize);
-            total += tiles.fold(0.0, |sum, start| {
-                let tile = start..columns.min(start + TILE as usize);
-                let sums = [sums.pilot.get(tile.clone()).unwrap_or_default(), &sums.evaluation[tile]];
+        for part in pieces(0..columns, PART) {
+            total += pieces(part, TILE).fold(0.0, |sum, tile| {
+                let tile = tile.start as usize..tile.end as usize;
+                let sums = [trial.pilot.get(tile.clone()).unwrap_or_default(), &trial.evaluation[tile]];
                 sum + self.rule.totals(self.blocks, sums, 1, &mut scratch)[0]
             });
         }
-        Ok(self.combiner()(sums.baseline, total))
+        Ok(self.combiner()(trial.baseline, total))
     }
 
-    /// From a raw estimate to the estimate and its interval.
+    /// Turns a raw estimate into the estimate and its interval.
     pub fn clipping(&self) -> Clipping {
-        let centred_on_clipped = self.interval == Interval::Paper;
-        Clipping { range: self.design.model().range(), radius: self.radius, centred_on_clipped }
+        Clipping::new(self.design.model(), self.interval, self.radius)
     }
 
-    /// The same for `F/2`, the gain over random assignment, whose raw estimate is the welfare's
+    /// The clipping of `F/2`, the gain over random assignment, whose raw estimate is the welfare's
     /// less [`Self::baseline_estimate`]. Its radius leaves out the noise of the baseline block.
     pub fn gain_clipping(&self) -> Clipping {
         let blocks = Blocks { baseline: 0, ..self.blocks };
@@ -202,6 +233,29 @@ impl Procedure {
         let interval = if self.rule.terms.is_empty() { Interval::Certified } else { self.interval };
         let radius = interval.radius(&self.design, blocks, &self.rule, &mut curve);
         Clipping { range: (0.0, self.design.model().largest_effect() / 2.0), radius, ..self.clipping() }
+    }
+}
+
+impl Method for Procedure {
+    fn design(&self) -> &Design {
+        &self.design
+    }
+
+    fn blocks(&self) -> Blocks {
+        self.blocks
+    }
+
+    fn answer(&self, batch: &Batch) -> Result<Vec<Answer>> {
+        let answer = |estimate| Answer { estimate, interval: Some(self.clipping().ends(estimate)) };
+        batch.trials().map(|trial| self.raw_estimate_of(trial).map(answer)).collect()
+    }
+
+    fn prediction(&self, population: &Population) -> Option<Prediction> {
+        self.predict(population).ok()
+    }
+
+    fn worst_contrast(&self) -> Option<f64> {
+        Some(self.least_favourable)
     }
 }
 

@@ -1,12 +1,11 @@
 //! A population given stratum by stratum.
 
 use rand::{Rng, RngExt};
-use serde::Serialize;
 use xxhash_rust::xxh3::Xxh3;
 
 use crate::design::{Bounds, MAX_LISTED_STRATA, Model};
 use crate::error::{Result, require};
-use crate::population::TILE;
+use crate::sums::TILE;
 
 /// One line of a population table.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -19,7 +18,7 @@ pub struct Stratum {
     pub treated: f64,
 }
 
-/// A table of strata. It serialises as a digest of its content.
+/// A table of strata.
 ///
 /// ```
 /// use welfare_core::{Strata, Stratum};
@@ -31,17 +30,13 @@ pub struct Stratum {
 /// assert_eq!(strata.d(), 2);
 /// # Ok::<(), welfare_core::Error>(())
 /// ```
-#[derive(Debug, Serialize)]
+#[derive(Debug)]
 pub struct Strata {
     digest: u128,
-    #[serde(skip)]
     contrasts: Vec<f64>,
-    #[serde(skip)]
     tile_masses: Vec<f64>,
     /// The stratum with the largest `|τ|`.
-    #[serde(skip)]
     widest: usize,
-    #[serde(skip)]
     arms: Option<Arms>,
 }
 
@@ -120,7 +115,8 @@ impl Strata {
         self.contrasts.len() as u64
     }
 
-    pub(crate) fn digest(&self) -> u128 {
+    /// A digest of its content, which names it in cells and in stored work.
+    pub fn digest(&self) -> u128 {
         self.digest
     }
 

@@ -15,9 +15,12 @@ use std::ops::Range;
 
 use super::multinomial::{Multinomial, repeat_each};
 use super::stream::{Key, Stream};
-use super::{PART, Simulation, Tile, binomial};
-use crate::population::TILE;
+use super::{Draws, Tile, binomial};
 use crate::simd::{self, map_into};
+use crate::sums::{PART, TILE, pieces};
+
+/// The batches that are drawn for one tile before the next, so that preparing a tile costs a few percent at most.
+const BATCHES_AT_ONCE: u64 = 32;
 
 /// What a stream is for, within one block.
 enum Step {
@@ -34,10 +37,6 @@ pub(super) fn batch_size(d: u64) -> u64 {
 /// From the number of plus signs to the sum of all signs.
 fn sum_of_signs(people: f64) -> impl Fn(f64) -> f64 + Copy {
     move |plus| 2.0 * plus - people
-}
-
-fn pieces(columns: Range<u64>, length: u64) -> impl Iterator<Item = Range<u64>> + Clone {
-    columns.clone().step_by(length as usize).map(move |start| start..columns.end.min(start + length))
 }
 
 /// The columns of one tile, ready to be drawn for any batch.
@@ -84,7 +83,7 @@ impl Columns {
     }
 }
 
-impl Simulation {
+impl Draws {
     /// Draws every tile of one part, for the batches that hold `replicates`.
     pub(super) fn draw_counts(
         &self,
@@ -127,7 +126,7 @@ impl Simulation {
         };
 
         let (mut columns, mut contrasts, mut sums) = (Columns::default(), Vec::new(), [Vec::new(), Vec::new()]);
-        for group in pieces(batches, 32) {
+        for group in pieces(batches, BATCHES_AT_ONCE) {
             let forced: Vec<_> = group.clone().map(|batch| [0, 1].map(|block| forced_in_tiles(block, batch))).collect();
             for (index, tile) in tiles.clone().enumerate() {
                 self.population.fill(tile.clone(), &mut contrasts);
@@ -151,6 +150,7 @@ impl Simulation {
 
     /// The sums of the one-sign messages, drawn in batches of their own.
     pub(super) fn draw_sign_counts(&self, replicates: Range<u64>) -> Vec<f64> {
+        // Enough to hide the cost of starting a stream. It is part of the results.
         const BATCH: usize = 512;
         let people = self.blocks.baseline as f64;
         let chance = (1.0 + self.population.sign_mean(&self.design)) / 2.0;

@@ -4,11 +4,11 @@ use std::ops::Range;
 
 use rand::{Rng, RngExt};
 
-use super::{Simulation, Tile};
+use super::{Draws, Tile};
 use crate::channel::{Channel, Record, SignTally};
 use crate::design::Target;
 
-impl Simulation {
+impl Draws {
     fn draw_record(&self, generator: &mut impl Rng) -> Record {
         let (stratum, means) = self.population.draw_stratum(generator);
         let treated = generator.random_bool(self.design.model().treatment_probability);

@@ -16,16 +16,14 @@ mod two_fold;
 
 use std::sync::Arc;
 
-use serde::Serialize;
-
 pub use self::paper::PaperBranch;
 use self::problem::{Pilot, Problem};
-use crate::design::{Blocks, Design, Target};
+use crate::design::{Design, Target};
 use crate::error::{Error, Result, require};
 use crate::named::named_enum;
-use crate::procedure::Procedure;
+use crate::procedure::{Candidate, Procedure};
 use crate::risk::interval::Interval;
-use crate::rule::{Knots, Rule, check_degree};
+use crate::rule::{Knots, check_degree};
 
 const FAMILIES: &[&Family] = &[
     &minimax::FAMILY,
@@ -46,6 +44,10 @@ const FAMILIES: &[&Family] = &[
 #[derive(Debug)]
 struct Family {
     name: &'static str,
+    /// Names its numbers; see [`Estimator::version`].
+    version: u32,
+    /// With every constant given. Constants that are left out make it search too.
+    profile: Profile,
     /// The [`Options`] that it takes besides `interval`, by their names in experiment files.
     takes: &'static [&'static str],
     targets: &'static [Target],
@@ -61,6 +63,8 @@ impl Family {
     /// What most families have, for `..Family::USUAL`.
     const USUAL: Self = Self {
         name: "",
+        version: 1,
+        profile: Profile { searches: false, vector_blocks: 1, gives_up: false },
         takes: &["baseline-share", "objective"],
         targets: &[Target::Welfare, Target::PairedTv],
         paper_bounds_only: false,
@@ -70,12 +74,15 @@ impl Family {
     };
 }
 
-/// Blocks and a rule, before their risk and radius are worked out.
-#[derive(Debug, Clone)]
-pub(crate) struct Candidate {
-    pub(crate) blocks: Blocks,
-    pub(crate) rule: Rule,
-    pub(crate) method: String,
+/// What an estimator is like, for guessing at its cost without fitting it.
+#[derive(Debug, Clone, Copy, PartialEq, Eq)]
+pub struct Profile {
+    /// Whether fitting searches over more than the baseline block.
+    pub searches: bool,
+    /// The most blocks of vector messages that it may use: 0, 1 or 2.
+    pub vector_blocks: u32,
+    /// Whether it gives up vector messages where their noise is too large to help.
+    pub gives_up: bool,
 }
 
 named_enum! {
@@ -91,7 +98,7 @@ named_enum! {
 }
 
 /// An estimator's constants. Those that are left out are tuned.
-#[derive(Debug, Clone, Default, PartialEq, Serialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub struct Options {
     /// The polynomial's even degree `D`.
     pub degree: Option<u32>,
@@ -113,7 +120,7 @@ pub struct Options {
     pub table: Option<Arc<Knots>>,
 }
 
-/// An estimator with its options. It serialises as its name and those options.
+/// An estimator with its options.
 ///
 /// ```
 /// use welfare_core::{Design, Estimator, Model, Options};
@@ -123,10 +130,9 @@ pub struct Options {
 /// assert_eq!(procedure.blocks().baseline, 40_000);
 /// # Ok::<(), welfare_core::Error>(())
 /// ```
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone)]
 pub struct Estimator {
     name: &'static str,
-    #[serde(skip)]
     family: &'static Family,
     options: Options,
 }
@@ -155,7 +161,7 @@ impl Estimator {
         Self::of(family, Options { interval: Some(interval), ..Options::default() })
     }
 
-    /// Writes out the defaults, so that an estimator serialises alike however it was asked for.
+    /// Writes out the defaults, so that an estimator is the same however it was asked for.
     fn of(family: &'static Family, mut options: Options) -> Self {
         options.interval.get_or_insert(family.interval);
         options.objective.get_or_insert_default();
@@ -166,7 +172,7 @@ impl Estimator {
     pub fn new(name: &str, options: Options) -> Result<Self> {
         let unknown =
             || format!("`{name}` is not an estimator; they are {}", Self::names().collect::<Vec<_>>().join(", "));
-        let family = *FAMILIES.iter().find(|family| family.name == name).ok_or_else(|| Error(unknown()))?;
+        let family = *FAMILIES.iter().find(|family| family.name == name).ok_or_else(|| Error::Invalid(unknown()))?;
         let numbers = [
             ("radius", options.radius, 1e-3..=1e3),
             ("threshold", options.threshold, 0.0..=1e3),
@@ -187,12 +193,14 @@ impl Estimator {
             let (value, low, high) = (value.unwrap_or(*limits.start()), limits.start(), limits.end());
             require!(limits.contains(&value), "{key} = {value:?} is outside the limits {low} to {high}");
         }
-        options.degree.map_or(Ok(()), |degree| check_degree(degree, 2))?;
+        if let Some(degree) = options.degree {
+            check_degree(degree, 2)?;
+        }
         require!(options.table.is_some() || !family.takes.contains(&"path"), "`{name}` needs a `path`");
         Ok(Self::of(family, options))
     }
 
-    /// The same estimator with another interval.
+    /// This estimator with another interval.
     pub fn with_interval(self, interval: Interval) -> Self {
         Self { options: Options { interval: Some(interval), ..self.options }, ..self }
     }
@@ -207,32 +215,53 @@ impl Estimator {
         self.options.interval.unwrap_or(self.family.interval)
     }
 
+    /// Names the numbers of its fits and predictions, and the rule's part of its estimates.
+    ///
+    /// Stored work is keyed by it, so any change to those must raise it; the test `golden` fails until it does.
+    pub fn version(&self) -> u32 {
+        self.family.version
+    }
+
+    /// The settings in force, by their keys in experiment files. One that is left at its default is not
+    /// listed, so a new key changes no estimator's list.
+    pub fn settings(&self) -> Vec<(&'static str, String)> {
+        let Options { degree, radius, threshold, kappa, baseline_share, pilot_share, objective, interval, table } =
+            &self.options;
+        let number = |value: &Option<f64>| value.map(|value| value.to_string());
+        let knots = |knots: &Arc<Knots>| knots.points().iter().map(|(x, g)| format!("{x},{g};")).collect();
+        let settings = [
+            ("degree", degree.map(|degree| degree.to_string())),
+            ("radius", number(radius)),
+            ("threshold", number(threshold)),
+            ("kappa", number(kappa)),
+            ("baseline-share", number(baseline_share)),
+            ("pilot-share", number(pilot_share)),
+            (
+                "objective",
+                objective.filter(|objective| *objective != Objective::default()).map(|objective| objective.to_string()),
+            ),
+            (
+                "interval",
+                interval.filter(|interval| *interval != self.family.interval).map(|interval| interval.to_string()),
+            ),
+            ("path", table.as_ref().map(knots)),
+        ];
+        settings.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
+    }
+
     /// Whether any option but the interval is not the default.
     pub fn is_customised(&self) -> bool {
-        self.options != Self::of(self.family, Options { interval: self.options.interval, ..Options::default() }).options
+        self.settings().iter().any(|(key, _)| *key != "interval")
     }
 
-    /// Whether fitting searches over more than the baseline block, which takes some tens of milliseconds.
-    pub fn searches(&self) -> bool {
-        let Options { degree, radius, threshold, kappa, .. } = self.options;
-        let left_out = [
-            ("degree", degree.is_none()),
-            ("radius", radius.is_none()),
-            ("threshold", threshold.is_none()),
-            ("kappa", kappa.is_none()),
-        ];
-        [minimax::FAMILY.name, calibrated::FAMILY.name].contains(&self.name)
-            || left_out.iter().any(|(key, missing)| *missing && self.family.takes.contains(key))
-    }
-
-    /// A guess, without fitting, at the blocks of vector messages that it simulates: 0, 1 or 2.
-    pub fn likely_vector_blocks(&self, design: &Design) -> u32 {
-        let falls_back = [minimax::FAMILY.name, calibrated::FAMILY.name].contains(&self.name) && design.sigma() > 4.0;
-        let trivial = [trivial::BASELINE_ONLY.name, trivial::NO_DATA.name, trivial::MEAN.name].contains(&self.name);
-        if falls_back || trivial {
-            0
-        } else {
-            1 + u32::from(self.family.pilot != Pilot::None || self.name == calibrated::FAMILY.name)
+    /// What it is like, with its options.
+    pub fn profile(&self) -> Profile {
+        let (settings, family) = (self.settings(), self.family);
+        let is_tuned = |key: &&str| family.takes.contains(key) && settings.iter().all(|setting| setting.0 != *key);
+        Profile {
+            searches: family.profile.searches || ["degree", "radius", "threshold", "kappa"].iter().any(is_tuned),
+            vector_blocks: family.profile.vector_blocks + u32::from(family.pilot != Pilot::None),
+            ..family.profile
         }
     }
 
@@ -246,7 +275,7 @@ impl Estimator {
         self.solve(&Problem::new(self, design, None)?)
     }
 
-    /// The same for a trial in which `baseline` of the `n` people have already sent the one-sign
+    /// Fits to a trial in which `baseline` of the `n` people have already sent the one-sign
     /// message and the others a vector. A trivial procedure leaves some of them unused.
     pub fn fit_to_counts(&self, design: &Design, baseline: u64) -> Result<Procedure> {
         self.solve(&Problem::new(self, design, Some(baseline))?)

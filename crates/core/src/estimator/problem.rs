@@ -3,7 +3,6 @@
 use super::{Candidate, Estimator, Objective, Options};
 use crate::design::{Blocks, Bounds, Design, Target};
 use crate::error::{Result, require};
-use crate::numeric::snap;
 use crate::risk::curve::Curve;
 use crate::risk::interval::Interval;
 use crate::risk::moments::Detail;
@@ -30,11 +29,6 @@ pub(super) struct Problem<'a> {
     pub(super) pilot: Option<u64>,
 }
 
-/// `share·n`, with halves rounded up.
-fn people(share: f64, n: u64) -> u64 {
-    (snap(2.0 * share * n as f64).floor() as u64).div_ceil(2)
-}
-
 impl<'a> Problem<'a> {
     pub(super) fn new(estimator: &'a Estimator, design: &'a Design, reported: Option<u64>) -> Result<Self> {
         let Estimator { name, family, options } = estimator;
@@ -49,20 +43,20 @@ impl<'a> Problem<'a> {
             design.epsilon()
         );
         let has_baseline = model.target != Target::PairedTv;
-        require!(has_baseline || options.baseline_share.is_none(), "target = \"paired-tv\" has no baseline block");
         require!(reported.is_none() || options.baseline_share.is_none(), "the reports settle `baseline-share`");
         require!(reported.is_none_or(|baseline| baseline <= n), "the baseline block is larger than n = {n}");
 
-        let [baseline, pilot] =
-            [options.baseline_share, options.pilot_share].map(|share| share.map(|share| people(share, n)));
-        for (key, people) in [("baseline", baseline), ("pilot", pilot)] {
-            require!(people != Some(0), "{key}-share leaves the {key} block empty at n = {n}");
-        }
+        // What a share leaves open has one person for now, so that a share which leaves no room is refused.
+        let least = Blocks {
+            baseline: reported.unwrap_or(u64::from(has_baseline)),
+            pilot: u64::from(family.pilot != Pilot::None),
+            evaluation: 0,
+        };
+        let shared = least.with_shares(design, options.baseline_share, options.pilot_share)?;
+        let (baseline, pilot) =
+            (options.baseline_share.map(|_| shared.baseline), options.pilot_share.map(|_| shared.pilot));
         if baseline.is_some() || pilot.is_some() {
-            let others = baseline.or(reported).unwrap_or(u64::from(has_baseline))
-                + pilot.unwrap_or(u64::from(family.pilot != Pilot::None));
-            let left = n.saturating_sub(others);
-            require!(left > 0, "the shares leave the evaluation block empty at n = {n}");
+            let left = shared.evaluation;
             let degree = options.degree.unwrap_or(if family.takes.contains(&"degree") { 2 } else { 0 });
             require!(
                 u64::from(degree) <= left,

@@ -1,11 +1,12 @@
 //! Procedures with no vector messages: the yardsticks, and the mean for `ate`.
 
 use super::problem::Problem;
-use super::{Candidate, Family};
+use super::{Candidate, Family, Profile};
 use crate::design::{Blocks, Design, Target};
 use crate::rule::Rule;
 
-const PLAIN: Family = Family { takes: &[], ..Family::USUAL };
+const PLAIN: Family =
+    Family { takes: &[], profile: Profile { vector_blocks: 0, ..Family::USUAL.profile }, ..Family::USUAL };
 
 pub(super) const NO_DATA: Family = Family {
     name: "no-data",

@@ -8,8 +8,6 @@ mod priors;
 
 use std::f64::consts::E;
 
-use serde::{Deserialize, Serialize};
-
 pub use self::priors::{MatchedPriors, Side};
 use crate::design::{Design, Target};
 use crate::numeric::search::peak;
@@ -26,7 +24,7 @@ use crate::rate::log_factor;
 /// assert!(papers.risk < ours.risk && ours.risk < Estimator::named("plug-in")?.fit(&design)?.worst_mse());
 /// # Ok::<(), welfare_core::Error>(())
 /// ```
-#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct LowerBound {
     /// On the mean squared error.
     pub risk: f64,
@@ -45,6 +43,9 @@ fn ln_distances(design: &Design) -> impl Iterator<Item = f64> {
 }
 
 impl LowerBound {
+    /// Names the numbers of [`Self::optimised`], as [`Estimator::version`](crate::Estimator::version) does a fit's.
+    pub const VERSION: u32 = 1;
+
     /// Ours: the best of the moment-matching bounds, over `α` and the degree, and the two-point bound.
     pub fn optimised(design: &Design) -> Self {
         let mut bounds = Vec::new();

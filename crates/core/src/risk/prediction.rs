@@ -1,7 +1,5 @@
 //! The raw error's moments on one population.
 
-use serde::{Deserialize, Serialize};
-
 use super::moments::{Detail, Moments};
 use crate::design::{Blocks, Design, Target};
 use crate::numeric::square;
@@ -9,7 +7,7 @@ use crate::population::Population;
 use crate::rule::Rule;
 
 /// What theory says of the error before clipping.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Prediction {
     /// Its mean, exactly.
     pub bias: f64,

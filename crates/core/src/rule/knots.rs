@@ -1,8 +1,6 @@
 //! Even, piecewise-linear functions.
 
-use serde::{Deserialize, Serialize};
-
-use crate::error::{Error, Result, require};
+use crate::error::{Result, require};
 use crate::simd::math::{lesser, to_integer};
 
 const MAX_KNOTS: usize = 4096;
@@ -18,8 +16,7 @@ const DIRECT: usize = 256;
 /// assert!(welfare_core::Knots::new(vec![(0.0, 0.0), (1.0, 0.0)]).is_ok());
 /// assert!(welfare_core::Knots::new(vec![(0.5, 0.0)]).is_err());
 /// ```
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
-#[serde(try_from = "Vec<(f64, f64)>", into = "Vec<(f64, f64)>")]
+#[derive(Debug, Clone, PartialEq)]
 pub struct Knots {
     knots: Vec<(f64, f64)>,
     /// Entry `i` is the intercept and the slope to the left of knot `i`; entry 0 repeats entry 1.
@@ -53,6 +50,10 @@ impl Knots {
         Ok(Self { spacing: (even && knots.len() < DIRECT).then_some(step), knots, lines })
     }
 
+    pub(crate) fn points(&self) -> &[(f64, f64)] {
+        &self.knots
+    }
+
     pub(crate) fn places(&self) -> impl ExactSizeIterator<Item = f64> {
         self.knots.iter().map(|knot| knot.0)
     }
@@ -82,20 +83,6 @@ impl Knots {
                 *out = weight * (intercept + slope * x);
             }
         }
-    }
-}
-
-impl TryFrom<Vec<(f64, f64)>> for Knots {
-    type Error = Error;
-
-    fn try_from(knots: Vec<(f64, f64)>) -> Result<Self> {
-        Self::new(knots)
-    }
-}
-
-impl From<Knots> for Vec<(f64, f64)> {
-    fn from(knots: Knots) -> Self {
-        knots.knots
     }
 }
 

@@ -7,8 +7,6 @@ mod knots;
 mod polynomial;
 mod shape;
 
-use serde::{Deserialize, Serialize};
-
 pub use self::knots::Knots;
 pub use self::polynomial::chebyshev_approximation;
 pub(crate) use self::polynomial::{MAX_DEGREE, Polynomial, check_degree};
@@ -17,14 +15,14 @@ use crate::design::{Blocks, Design};
 use crate::simd::{self, add_scaled};
 
 /// `weight · pilot(pilot sum) · evaluation(evaluation sum)`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Term {
     pub(crate) weight: f64,
     pub(crate) pilot: Shape,
     pub(crate) evaluation: Shape,
 }
 
-#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Default, PartialEq)]
 pub(crate) struct Rule {
     /// `F̂` itself, for a rule with no terms.
     pub(crate) constant: f64,

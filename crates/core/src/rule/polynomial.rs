@@ -2,8 +2,6 @@
 
 use std::f64::consts::PI;
 
-use serde::{Deserialize, Serialize};
-
 use crate::error::{Result, require};
 use crate::simd::{add_scaled, map_into};
 
@@ -57,11 +55,12 @@ const LANES: usize = 32;
 /// `U_v`, the mean over `v` distinct people of the product of their scaled signs, is unbiased for
 /// `τ^v`. It depends on the column sum alone, through Krawtchouk's recurrence
 /// `(m − v)·U_{v+1} = b·s·U_v − v·b²·U_{v−1}`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Polynomial {
-    radius: f64,
-    /// The coefficients of the even powers.
-    even: Vec<f64>,
+    /// In units of `σ`.
+    pub(crate) radius: f64,
+    /// The coefficients of the even powers. There is at least one.
+    pub(crate) even: Vec<f64>,
 }
 
 impl Polynomial {

@@ -2,14 +2,12 @@
 
 use std::sync::Arc;
 
-use serde::{Deserialize, Serialize};
-
 use super::{Knots, Polynomial};
 use crate::simd::math::tanh;
 use crate::simd::{self, map_into};
 
 /// A function of the sum `s` of `m` signs, or of `x = s/√m = W̄/σ`.
-#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, PartialEq)]
 pub(crate) enum Shape {
     /// 1.
     One,

@@ -4,6 +4,7 @@ mod channels;
 mod engines;
 mod golden;
 mod guarantees;
+mod methods;
 mod reference;
 
 use welfare_core::{Design, Estimator, Layout, Model, Options, Pattern, Procedure, Size};

@@ -12,13 +12,18 @@ use std::sync::Arc;
 use self::forms::Forms;
 use super::problem::{Pilot, Problem};
 use super::tuning::{Constant, Search, keep_best};
-use super::{Candidate, Family, Objective, plug_in, polynomial, trivial};
+use super::{Candidate, Family, Objective, Profile, plug_in, polynomial, trivial};
 use crate::design::{Blocks, Design};
 use crate::numeric::square;
 use crate::risk::moments::Detail;
 use crate::rule::{Knots, Rule, Shape};
 
-pub(super) const FAMILY: Family = Family { name: "minimax", fit, ..Family::USUAL };
+pub(super) const FAMILY: Family = Family {
+    name: "minimax",
+    profile: Profile { searches: true, vector_blocks: 1, gives_up: true },
+    fit,
+    ..Family::USUAL
+};
 
 fn rule(design: &Design, blocks: Blocks, lambda: f64, detail: Detail) -> Rule {
     let forms = Forms::new(design, blocks.evaluation, lambda, detail);
