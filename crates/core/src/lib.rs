@@ -56,7 +56,7 @@ pub use lower::{LowerBound, MatchedPriors, Side};
 pub use method::{Answer, Batch, Method};
 pub use numeric::binomial::{binomial_cdf, clopper_pearson_lower, clopper_pearson_upper};
 pub use numeric::normal::normal_upper_quantile;
-pub use pattern::{Layout, Pattern, Size};
+pub use pattern::{Layout, Pattern, PatternKind, Size};
 pub use plan::Precision;
 pub use population::Population;
 pub use procedure::{Clipping, Estimate, Procedure};

@@ -6,6 +6,7 @@ use crate::design::{Design, Target};
 use crate::error::{Error, Result, require};
 use crate::lower::{MatchedPriors, Side};
 use crate::method::Method;
+use crate::named::named_enum;
 use crate::numeric::snap;
 use crate::population::{Contrasts, Population};
 use crate::rule::check_degree;
@@ -18,6 +19,28 @@ pub enum Size {
     Theta(f64),
     /// In units of `d / (δ√n)`, capped to stay inside the model.
     Sigmas(f64),
+}
+
+named_enum! {
+    /// A [`Layout`] without its settings, as experiment files and summaries name it.
+    PatternKind {
+        /// See [`Layout::Ties`].
+        Ties = "ties",
+        /// See [`Layout::Constant`].
+        Constant = "constant",
+        /// See [`Layout::Alternating`].
+        Alternating = "alternating",
+        /// See [`Layout::Sparse`].
+        Sparse = "sparse",
+        /// See [`Layout::Ramp`].
+        Ramp = "ramp",
+        /// See [`Layout::MomentMatched`].
+        MomentMatched = "moment-matched",
+        /// See [`Layout::LeastFavourable`].
+        LeastFavourable = "least-favourable",
+        /// See [`Layout::File`].
+        File = "file",
+    }
 }
 
 /// How contrasts are laid over the strata.
@@ -68,17 +91,17 @@ impl Pattern {
     /// Every stratum tied, at the baseline 1/2.
     pub const TIES: Self = Self { layout: Layout::Ties, baseline: None };
 
-    /// The layout's name in experiment files.
-    pub fn kind(&self) -> &'static str {
+    /// The kind of its layout.
+    pub fn kind(&self) -> PatternKind {
         match self.layout {
-            Layout::Ties => "ties",
-            Layout::Constant(_) => "constant",
-            Layout::Alternating(_) => "alternating",
-            Layout::Sparse(..) => "sparse",
-            Layout::Ramp(_) => "ramp",
-            Layout::MomentMatched(..) => "moment-matched",
-            Layout::LeastFavourable => "least-favourable",
-            Layout::File(_) => "file",
+            Layout::Ties => PatternKind::Ties,
+            Layout::Constant(_) => PatternKind::Constant,
+            Layout::Alternating(_) => PatternKind::Alternating,
+            Layout::Sparse(..) => PatternKind::Sparse,
+            Layout::Ramp(_) => PatternKind::Ramp,
+            Layout::MomentMatched(..) => PatternKind::MomentMatched,
+            Layout::LeastFavourable => PatternKind::LeastFavourable,
+            Layout::File(_) => PatternKind::File,
         }
     }
 

@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use welfare_core::{Bounds, Model, Target};
+use welfare_core::{Bounds, Model, PatternKind, Target};
 use welfare_sweep::{Results, SummaryRow};
 
 use crate::chart::{Style, Styles};
@@ -21,8 +21,10 @@ pub(crate) struct Group<'a> {
     pub(crate) pool: &'a Pool,
     pub(crate) model: Model,
     pub(crate) all_rows: Vec<&'a SummaryRow>,
-    /// Those that bear on a worst case: see [`without_ties_alone`].
+    /// Those that have a risk, and bear on a worst case: see [`without_ties_alone`].
     pub(crate) rows: Vec<&'a SummaryRow>,
+    /// Whether `rows` lacks some that were run at ties alone.
+    pub(crate) omits_ties: bool,
 }
 
 /// Sorts things into groups by a key, in the order of their first appearance.
@@ -46,10 +48,19 @@ pub(crate) fn design_key(row: &SummaryRow) -> (u64, u64, u64) {
 
 /// Leaves out the designs that were run at ties alone, if others were run at their least-favourable
 /// pattern. Their largest risk is far from a worst case, and would break every curve.
-fn without_ties_alone<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
-    let designs = group_by(rows, |row| design_key(row));
-    let any_searched = designs.iter().flatten().any(|row| row.kind == "least-favourable");
-    designs.into_iter().filter(|rows| !any_searched || rows.iter().any(|row| row.kind != "ties")).flatten().collect()
+///
+/// A user's estimator has no least-favourable pattern. Its rows go only if it was itself run away from ties.
+fn without_ties_alone<'a>(rows: &[&'a SummaryRow]) -> Vec<&'a SummaryRow> {
+    let any_searched = rows.iter().any(|row| row.kind == PatternKind::LeastFavourable);
+    let untied = || rows.iter().filter(|row| row.kind != PatternKind::Ties);
+    let untied_designs: HashSet<_> = untied().map(|row| design_key(row)).collect();
+    let untied_estimators: HashSet<_> = untied().map(|row| &row.estimator).collect();
+    let is_kept = |row: &&SummaryRow| {
+        !any_searched
+            || untied_designs.contains(&design_key(row))
+            || row.is_external() && !untied_estimators.contains(&row.estimator)
+    };
+    group_by(rows.iter().copied().filter(is_kept), |row| design_key(row)).concat()
 }
 
 /// Adds the folder's name to a label that an earlier folder uses for another estimator.
@@ -118,11 +129,11 @@ impl Pool {
         groups.sort_by_key(|rows| key(&rows[0]));
         groups
             .into_iter()
-            .map(|all_rows| Group {
-                pool: self,
-                model: all_rows[0].model(),
-                rows: without_ties_alone(all_rows.iter().copied()),
-                all_rows,
+            .map(|all_rows| {
+                let mut rows = without_ties_alone(&all_rows);
+                let omits_ties = rows.len() < all_rows.len();
+                rows.retain(|row| row.risk().is_some());
+                Group { pool: self, model: all_rows[0].model(), all_rows, rows, omits_ties }
             })
             .collect()
     }

@@ -64,7 +64,6 @@ impl Computed {
         seed: u64,
     ) -> SummaryRow {
         let (model, rate) = (design.model(), design.rate());
-        let controls: Vec<_> = entry.expect_fail.iter().map(|check| check.name()).collect();
         SummaryRow {
             cell: cell_name(design, pattern),
             n: design.n(),
@@ -90,25 +89,25 @@ impl Computed {
             level: model.level,
             engine,
             seed,
-            kind: pattern.pattern.kind().into(),
+            kind: pattern.pattern.kind(),
             theta: self.theta,
             sigmas: self.theta.map(|theta| theta / design.sigma()),
             baseline: (model.target != Target::PairedTv).then_some(self.baseline),
-            expect_fail: (!controls.is_empty()).then(|| controls.join(",")),
+            expect_fail: entry.expect_fail.clone(),
             family: entry.estimator.name().into(),
             method: self.method.clone(),
             baseline_block: self.blocks.baseline,
             pilot_block: self.blocks.pilot,
             evaluation_block: self.blocks.evaluation,
-            radius: self.radius,
-            predicted_bias: self.prediction.bias,
-            predicted_mse: self.prediction.mse,
-            least_predicted_mse: self.prediction.least_mse,
-            predicted_squared_error_sd: self.prediction.squared_error_sd,
-            predicted_tail: self.prediction.tail,
-            worst_mse: self.worst_mse,
-            lower_bound: self.bound.risk,
-            length_lower_bound: self.bound.length,
+            radius: Some(self.radius),
+            predicted_bias: Some(self.prediction.bias),
+            predicted_mse: Some(self.prediction.mse),
+            least_predicted_mse: Some(self.prediction.least_mse),
+            predicted_squared_error_sd: Some(self.prediction.squared_error_sd),
+            predicted_tail: Some(self.prediction.tail),
+            worst_mse: Some(self.worst_mse),
+            lower_bound: Some(self.bound.risk),
+            length_lower_bound: Some(self.bound.length),
         }
     }
 }
@@ -153,7 +152,7 @@ mod tests {
         let experiment = Experiment::parse("a.toml".as_ref(), text).unwrap();
         let entry = &experiment.estimators[0];
         let sound = predict(&experiment.rows[0].design, entry, &experiment.patterns).unwrap().remove(0);
-        let predicted = SummaryRow { predicted_mse: f64::NAN, ..sound.clone() };
+        let predicted = SummaryRow { predicted_mse: Some(f64::NAN), ..sound.clone() };
         let measured = SummaryRow { raw_mse: Measured { value: Some(1.0), mcse: Some(f64::INFINITY) }, ..sound };
         for (row, words) in [(predicted, "predicted_mse = NaN"), (measured, "raw_mse_mcse = inf")] {
             assert!(matches!(require_numbers(&row, entry), Err(Error::Input(cause)) if cause.contains(words)));

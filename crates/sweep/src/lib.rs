@@ -34,6 +34,7 @@ mod seal;
 mod status;
 mod store;
 mod summary;
+mod verdict;
 
 pub use check::{Check, FALSE_ALARM_RATE, Finding, Slope, Verdict, check, worst_cases, yardstick};
 pub use computed::predict;

@@ -4,7 +4,7 @@ use std::collections::HashSet;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
-use welfare_tables::{At, Blame, Error, Footer, Node, Result, Rows, read_settings};
+use welfare_tables::{At, Blame, Error, Footer, Node, Result, read_settings};
 
 use crate::exhibits::Exhibits;
 use crate::experiment::rate_band;
@@ -132,9 +132,7 @@ impl Results {
 
     /// Passes over a folder's summary without holding it.
     pub fn for_each_row(path: &Path, mut visit: impl FnMut(SummaryRow)) -> Result<()> {
-        let schema = SummaryRow::schema();
-        let names: Vec<_> = schema.iter().map(|column| column.0.as_str()).collect();
-        let mut table = Rows::open(Folder::new(path).summary(), &names)?;
+        let mut table = SummaryRow::open(&Folder::new(path).summary())?;
         while let Some(row) = table.next_row()? {
             visit(SummaryRow::read(&row)?);
         }

@@ -1,8 +1,13 @@
 //! A row of `summary.parquet`. One list of fields gives the struct, the schema, the writer and the reader.
 
+use std::path::Path;
+use std::sync::LazyLock;
+
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use welfare_core::{Bounds, Design, Engine, Interval, Model, Regime, Target};
-use welfare_tables::{Column, Kind, Result, Row, Value};
+use welfare_core::{Bounds, Design, Engine, Interval, Model, PatternKind, Prediction, Regime, Target};
+use welfare_tables::{Column, Kind, Result, Row, Rows, Value};
+
+use crate::verdict::Check;
 
 /// A mean over replicates, and its Monte Carlo standard error (Morris, White and Crowther, 2019).
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -44,7 +49,7 @@ scalars! {
     u64 => Integer(|number| *number as i64), |_| true;
     f64 => Float(|number| *number), |number| number.is_finite();
     String => Text(|text| text), |_| true;
-    Regime, Interval, Target, Bounds, Engine => Text(|choice| choice.name()), |_| true;
+    Regime, Interval, Target, Bounds, Engine, PatternKind => Text(|choice| choice.name()), |_| true;
 }
 
 impl<T: Scalar> Scalar for Option<T> {
@@ -55,6 +60,27 @@ impl<T: Scalar> Scalar for Option<T> {
     }
     fn parse(text: &str) -> Option<Self> {
         if text.is_empty() { Some(None) } else { T::parse(text).map(Some) }
+    }
+}
+
+/// A set of checks is their names, in order and between commas, or null if there is none.
+impl Scalar for Vec<Check> {
+    const KIND: Kind = Kind::Text;
+    const NULLABLE: bool = true;
+    fn value(&self) -> Value<'_> {
+        /// A value borrows its text, so every set's is kept, at the index whose bits are its members.
+        static TEXTS: LazyLock<Vec<String>> = LazyLock::new(|| {
+            let text = |set: usize| {
+                let members = Check::ALL.into_iter().filter(|check| set & (1 << *check as usize) != 0);
+                members.map(Check::name).collect::<Vec<_>>().join(",")
+            };
+            (0..1 << Check::ALL.len()).map(text).collect()
+        });
+        let set = self.iter().fold(0, |set, check| set | (1 << *check as usize));
+        if set == 0 { Value::Null } else { Value::Text(&TEXTS[set]) }
+    }
+    fn parse(text: &str) -> Option<Self> {
+        text.split_terminator(',').map(|name| Check::ALL.into_iter().find(|check| check.name() == name)).collect()
     }
 }
 
@@ -86,8 +112,22 @@ impl Field for Measured {
     }
 }
 
+/// Reads the field that starts at `column`, or takes its default if it has one and the table lacks it.
+fn read_or<T: Field>(row: &Row, column: &mut usize, default: Option<T>) -> Result<T> {
+    match default {
+        Some(default) if !row.has(*column) => {
+            *column += T::COLUMNS.len();
+            Ok(default)
+        }
+        _ => T::read(row, column),
+    }
+}
+
+/// Declares the row. A field that earlier summaries lack is listed as `name: type = default`.
 macro_rules! summary_row {
-    ($($name:ident: $type:ty,)+) => {
+    (@default) => { None };
+    (@default $default:expr) => { Some($default) };
+    ($($name:ident: $type:ty $(= $default:expr)?,)+) => {
         /// One estimator in one cell. The fields are the columns of `summary.parquet`, which
         /// `docs/results.md` describes, and it serialises under those names.
         #[derive(Debug, Clone, PartialEq)]
@@ -102,6 +142,16 @@ macro_rules! summary_row {
                 fields.flat_map(|(name, columns)| columns.iter().map(move |(end, kind, nullable)| (format!("{name}{end}"), *kind, *nullable))).collect()
             }
 
+            /// For each column, whether every summary must have it.
+            fn required() -> Vec<bool> {
+                let mut required = Vec::new();
+                $(
+                    let default: Option<$type> = summary_row!(@default $($default)?);
+                    required.extend(<$type>::COLUMNS.iter().map(|_| default.is_none()));
+                )+
+                required
+            }
+
             pub(crate) fn values(&self) -> Vec<Value<'_>> {
                 let mut values = Vec::with_capacity(64);
                 $(Field::push(&self.$name, &mut values);)+
@@ -110,7 +160,7 @@ macro_rules! summary_row {
 
             fn read_fields(row: &Row) -> Result<Self> {
                 let mut column = 0;
-                Ok(Self { $($name: Field::read(row, &mut column)?,)+ })
+                Ok(Self { $($name: read_or(row, &mut column, summary_row!(@default $($default)?))?,)+ })
             }
         }
     };
@@ -124,11 +174,12 @@ summary_row! {
     coverage: Measured, length: Measured,
 
     target: Target, bounds: Bounds, treatment_probability: f64, level: f64, engine: Engine, seed: u64,
-    kind: String, theta: Option<f64>, sigmas: Option<f64>, baseline: Option<f64>, expect_fail: Option<String>,
+    kind: PatternKind, theta: Option<f64>, sigmas: Option<f64>, baseline: Option<f64>, expect_fail: Vec<Check>,
 
-    family: String, method: String, baseline_block: u64, pilot_block: u64, evaluation_block: u64, radius: f64,
-    predicted_bias: f64, predicted_mse: f64, least_predicted_mse: f64, predicted_squared_error_sd: f64,
-    predicted_tail: f64, worst_mse: f64, lower_bound: f64, length_lower_bound: f64,
+    family: String, method: String, baseline_block: u64, pilot_block: u64, evaluation_block: u64,
+    radius: Option<f64>, predicted_bias: Option<f64>, predicted_mse: Option<f64>, least_predicted_mse: Option<f64>,
+    predicted_squared_error_sd: Option<f64>, predicted_tail: Option<f64>, worst_mse: Option<f64>,
+    lower_bound: Option<f64>, length_lower_bound: Option<f64>,
 }
 
 /// The leading columns, from `cell` to `truth`, which the table of replicates has too.
@@ -153,7 +204,22 @@ pub(crate) fn repeated<'a>(rows: impl Iterator<Item = (&'a SummaryRow, usize)>, 
 }
 
 impl SummaryRow {
-    /// Reads a row of a table that was opened with the schema's names.
+    /// The `family` of a user's estimator.
+    pub const EXTERNAL_FAMILY: &str = "external";
+
+    /// Opens a summary, which must have every column that has no default.
+    pub(crate) fn open(path: &Path) -> Result<Rows> {
+        let schema = Self::schema();
+        let names: Vec<_> = schema.iter().map(|column| column.0.as_str()).collect();
+        let required =
+            names.iter().zip(Self::required()).filter_map(|(name, is_required)| is_required.then_some(*name));
+        let wanted = format!("the columns {}", required.collect::<Vec<_>>().join(", "));
+        let is_enough =
+            |found: &[bool]| found.iter().zip(Self::required()).all(|(has, is_required)| *has || !is_required);
+        Rows::open_some(path, &names, &wanted, is_enough)
+    }
+
+    /// Reads a row of a table from [`Self::open`].
     pub(crate) fn read(row: &Row) -> Result<Self> {
         let read = Self::read_fields(row)?;
         let design = Design::new(read.n, read.d, read.epsilon, read.model());
@@ -161,7 +227,36 @@ impl SummaryRow {
         if read.coverage.value.is_some_and(|coverage| !(0.0..=1.0).contains(&coverage) || read.replicates == 0) {
             return Err(row.error(0, "names a cell whose coverage is not a share of its replicates"));
         }
+        if !read.is_external() && (read.prediction().is_none() || read.worst_mse.is_none()) {
+            return Err(row.error(0, "names a cell in which a built-in estimator lacks its predictions"));
+        }
         Ok(read)
+    }
+
+    /// Whether the estimator is a user's.
+    pub fn is_external(&self) -> bool {
+        self.family == Self::EXTERNAL_FAMILY
+    }
+
+    /// The predicted moments of the raw error, if the row has them all.
+    pub(crate) fn prediction(&self) -> Option<Prediction> {
+        Some(Prediction {
+            bias: self.predicted_bias?,
+            mse: self.predicted_mse?,
+            least_mse: self.least_predicted_mse?,
+            squared_error_sd: self.predicted_squared_error_sd?,
+            tail: self.predicted_tail?,
+        })
+    }
+
+    /// The measured MSE, or else the predicted one before clipping.
+    pub fn risk(&self) -> Option<f64> {
+        self.mse.value.or(self.predicted_mse)
+    }
+
+    /// The interval's radius or, where it has no fixed one, half its mean length.
+    pub fn half_length(&self) -> Option<f64> {
+        self.radius.or(self.length.value.map(|length| length / 2.0))
     }
 
     /// What rows must have in common to be compared.

@@ -124,10 +124,7 @@ pub(super) fn check(folders: &[PathBuf], strict: bool, json: bool) -> Result<boo
     let results = open(folders)?;
     let findings = welfare_sweep::check(&results);
     for results in &results {
-        let has_control = results
-            .rows
-            .iter()
-            .any(|row| row.expect_fail.as_ref().is_some_and(|checks| checks.contains(Check::Rate.name())));
+        let has_control = results.rows.iter().any(|row| row.expect_fail.contains(&Check::Rate));
         let has_run =
             findings.iter().any(|finding| finding.check == Check::Rate && finding.results.folder == results.folder);
         if (has_control || results.rate_band.is_some()) && !has_run {

@@ -98,6 +98,7 @@ fn guarantee(analysis: &Analysis) -> String {
              other, and randomised one by one with the protocol's chances: it does not hold for clusters."
         ),
         Interval::BiasAware => format!("No guarantee: each interval allows for the worst bias, and covers in about {level}% of trials or more by a normal approximation."),
+        Interval::External => "No guarantee: the interval is the estimator's own.".into(),
         Interval::Wald | Interval::Paper => "No guarantee: a Wald interval ignores the bias at ties, and can miss nearly always. It is for comparison only.".into(),
     }
 }

@@ -57,7 +57,8 @@ pub(super) fn risk(arguments: &RiskArguments) -> Result<()> {
         return print_json(groups.iter().flatten().map(predicted).collect::<Result<Vec<_>>>()?);
     }
     let rows = groups.iter().flatten().map(|row| {
-        let [bias, mse, worst, radius] = [row.predicted_bias, row.predicted_mse, row.worst_mse, row.radius].map(brief);
+        let [bias, mse, worst, radius] =
+            [row.predicted_bias, row.predicted_mse, row.worst_mse, row.radius].map(|value| or_dash(value.map(brief)));
         [
             row.estimator.clone(),
             row.pattern.clone(),
@@ -77,7 +78,8 @@ pub(super) fn risk(arguments: &RiskArguments) -> Result<()> {
         .rate()
         .map_or("rho does not apply".into(), |rate| format!("rho = {} ({})", brief(rate.rho), rate.regime));
     let methods: String = groups.iter().map(|rows| format!("{}: {}\n", rows[0].estimator, blocks(&rows[0]))).collect();
-    let [t, risk, length] = [design.t(), groups[0][0].lower_bound, groups[0][0].length_lower_bound].map(brief);
+    let [t, risk, length] = [Some(design.t()), groups[0][0].lower_bound, groups[0][0].length_lower_bound]
+        .map(|value| or_dash(value.map(brief)));
     print(format!(
         "t = {t}, {rate}\n\n{table}\n{methods}\nNo private protocol has a worst-case MSE below {risk}, or an honest interval shorter than {length}."
     ))
@@ -110,7 +112,8 @@ pub(super) fn plan(arguments: &PlanArguments) -> Result<()> {
     let row =
         predict(&design, &EstimatorEntry::new(Estimator::leading(model.target, objective)), &read_patterns(&[])?)?
             .remove(0);
-    let (rmse, length) = (row.worst_mse.sqrt(), (2.0 * row.radius).min(model.width()));
+    let (worst_mse, radius) = row.worst_mse.zip(row.radius).context("the estimator has no prediction")?;
+    let (rmse, length) = (worst_mse.sqrt(), (2.0 * radius).min(model.width()));
     if arguments.json {
         let mut object = predicted(&row)?;
         [object["objective"], object["rmse"], object["length"]] = [json!(objective), json!(rmse), json!(length)];

@@ -66,7 +66,7 @@ fn overview(folder: &Path) -> Result<String> {
     Results::for_each_row(folder, |row| {
         let ratio = row.mse.value.zip(row.rho).map(|(mse, rho)| mse / rho);
         let (count, extents) = ranges.entry((row.estimator.clone(), row.regime)).or_default();
-        let values = [row.mse.value, ratio, Some(row.predicted_mse), row.coverage.value, row.length.value];
+        let values = [row.mse.value, ratio, row.predicted_mse, row.coverage.value, row.length.value];
         (*count, *extents) = (*count + 1, std::array::from_fn(|column| extents[column].with(values[column])));
         first.extend((first.len() <= LISTED_ROWS).then_some((row, values)));
     })?;

@@ -102,7 +102,7 @@ fn planted_faults_fail_and_sound_results_do_not() {
     }
     assert_eq!(
         failures(&results, Check::Agreement, |row| row.raw_bias.value =
-            Some(row.predicted_bias + 0.05 * row.predicted_mse.sqrt())),
+            Some(row.predicted_bias.unwrap() + 0.05 * row.predicted_mse.unwrap().sqrt())),
         4
     );
     assert_eq!(failures(&results, Check::Coverage, |row| row.coverage.value = Some(0.89)), 4);
@@ -152,14 +152,15 @@ fn planted_faults_in_the_bounds_fail() {
         let failing = |plant: fn(&mut SummaryRow)| failures(&results, Check::Bounds, plant);
         let rows = results.rows.len();
         assert_eq!(failing(|_| {}), 0);
-        assert_eq!(failing(|row| row.worst_mse /= 10.0), rows);
-        assert_eq!(failing(|row| row.lower_bound *= 1e4), rows);
-        assert_eq!(failing(|row| row.lower_bound *= 1.01), rows);
-        assert_eq!(failing(|row| row.length_lower_bound *= 1.01), rows);
-        let worst_cases = results.rows.iter().filter(|row| row.kind == "least-favourable").count();
-        assert_eq!(failing(|row| row.worst_mse *= 1.1), worst_cases);
+        assert_eq!(failing(|row| row.worst_mse = row.worst_mse.map(|value| value / 10.0)), rows);
+        assert_eq!(failing(|row| row.lower_bound = row.lower_bound.map(|value| value * 1e4)), rows);
+        assert_eq!(failing(|row| row.lower_bound = row.lower_bound.map(|value| value * 1.01)), rows);
+        assert_eq!(failing(|row| row.length_lower_bound = row.length_lower_bound.map(|value| value * 1.01)), rows);
+        let worst_cases =
+            results.rows.iter().filter(|row| row.kind == welfare_core::PatternKind::LeastFavourable).count();
+        assert_eq!(failing(|row| row.worst_mse = row.worst_mse.map(|value| value * 1.1)), worst_cases);
         let certified = results.rows.iter().filter(|row| row.family == "minimax").count();
-        assert_eq!(failing(|row| row.radius = row.length_lower_bound / 4.0), certified);
+        assert_eq!(failing(|row| row.radius = row.length_lower_bound.map(|length| length / 4.0)), certified);
         let measured = results.rows.iter().filter(|row| row.replicates > 0).count();
         assert_eq!(failing(|row| row.raw_mse.value = row.raw_mse.value.map(|mse| 100.0 * mse)), measured);
     }
@@ -175,8 +176,8 @@ fn a_small_worst_mse_fails_far_from_the_worst_case() {
         "r",
     );
     let results = Results::open(&study.path("r")).unwrap();
-    assert!(results.rows.iter().all(|row| row.predicted_mse < row.worst_mse / 10.0));
-    assert_eq!(failures(&results, Check::Bounds, |row| row.worst_mse /= 10.0), 2);
+    assert!(results.rows.iter().all(|row| row.predicted_mse.unwrap() < row.worst_mse.unwrap() / 10.0));
+    assert_eq!(failures(&results, Check::Bounds, |row| row.worst_mse = row.worst_mse.map(|value| value / 10.0)), 2);
 }
 
 #[test]

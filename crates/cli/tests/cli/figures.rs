@@ -172,7 +172,7 @@ fn every_claim_stands_on_the_shipped_results_and_fails_on_a_planted_fault() {
         |row| scale(row, if row.family == "minimax" { 1e3 * row.t * row.epsilon } else { 1.0 }),
         |row| scale(row, 1.0 / (row.d as f64).powi(2)),
         |row| (row.coverage.value, row.length.value) = (Some(f64::from(u8::from(row.family == "plug-in"))), Some(1e-9)),
-        |row| row.lower_bound = 1.0,
+        |row| row.lower_bound = Some(1.0),
     ];
     let mut failed = vec![false; sound.len()];
     for plant in plants {

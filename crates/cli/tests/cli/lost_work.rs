@@ -50,8 +50,8 @@ fn a_polynomial_that_the_pilot_never_chooses_may_overflow() {
     );
     // So far from a tie the rule is linear, and its variance falls as 1/n. The two fits split their people alike.
     let rows = study.summary("r");
-    assert_close(rows[3].predicted_mse, rows[1].predicted_mse / 1e8, 0.05);
-    assert_close(rows[3].predicted_squared_error_sd, 2f64.sqrt() * rows[3].predicted_mse, 0.01);
+    assert_close(rows[3].predicted_mse.unwrap(), rows[1].predicted_mse.unwrap() / 1e8, 0.05);
+    assert_close(rows[3].predicted_squared_error_sd.unwrap(), 2f64.sqrt() * rows[3].predicted_mse.unwrap(), 0.01);
     study.ok("report r");
 }
 

@@ -19,7 +19,10 @@ fn the_summary_is_that_of_the_pooled_replicates() {
         let [truth, estimate, raw, squared, lower, upper, length] =
             [11, 12, 13, 14, 15, 16, 18].map(|column| fields[column].parse::<f64>().unwrap());
         let clip = |value: f64| value.clamp(0.25, 0.75);
-        assert_eq!([estimate, lower, upper], [clip(raw), clip(raw - row.radius), clip(raw + row.radius)]);
+        assert_eq!(
+            [estimate, lower, upper],
+            [clip(raw), clip(raw - row.radius.unwrap()), clip(raw + row.radius.unwrap())]
+        );
         assert_eq!([squared, length], [(estimate - truth) * (estimate - truth), upper - lower]);
         let covered = lower <= truth && truth <= upper;
         assert_eq!(fields[17], covered.to_string());
@@ -49,7 +52,7 @@ fn values_that_do_not_exist_are_null() {
     study.sweep("patterns = 'ties'\n[[grid]]\nd = 2\nepsilon = 2\nn = 900\nreplicates = 1\n[[grid]]\nd = 3\nepsilon = 1\nn = 900\nreplicates = 0", "r");
     let rows = study.summary("r");
     assert_eq!((rows[0].rho, rows[0].regime, rows[0].mse.mcse, rows[0].coverage.mcse), (None, None, None, None));
-    assert!(rows[0].mse.value.is_some() && rows[1].mse.value.is_none() && rows[1].predicted_mse > 0.0);
+    assert!(rows[0].mse.value.is_some() && rows[1].mse.value.is_none() && rows[1].predicted_mse.unwrap() > 0.0);
     assert_eq!(study.replicates("r").len(), 1);
 }
 
@@ -151,7 +154,7 @@ fn a_users_table_of_the_absolute_value_is_the_plug_in() {
     );
     let rows = study.summary("r");
     assert_close(rows[0].mse.value.unwrap(), rows[1].mse.value.unwrap(), 1e-12);
-    assert_close(rows[0].radius, rows[1].radius, 1e-6);
+    assert_close(rows[0].radius.unwrap(), rows[1].radius.unwrap(), 1e-6);
 }
 
 #[test]

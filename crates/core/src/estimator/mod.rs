@@ -137,6 +137,15 @@ pub struct Estimator {
     options: Options,
 }
 
+/// Refuses the interval that only a user's estimator has.
+fn require_built_in(name: &str, interval: Option<Interval>) -> Result<()> {
+    require!(
+        interval != Some(Interval::External),
+        "`{name}` cannot have interval = \"external\"; it takes certified, bias-aware, wald or paper"
+    );
+    Ok(())
+}
+
 impl Estimator {
     /// The names of all estimators.
     pub fn names() -> impl Iterator<Item = &'static str> + Clone {
@@ -197,6 +206,7 @@ impl Estimator {
             check_degree(degree, 2)?;
         }
         require!(options.table.is_some() || !family.takes.contains(&"path"), "`{name}` needs a `path`");
+        require_built_in(name, options.interval)?;
         Ok(Self::of(family, options))
     }
 

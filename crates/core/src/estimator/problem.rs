@@ -32,6 +32,7 @@ pub(super) struct Problem<'a> {
 impl<'a> Problem<'a> {
     pub(super) fn new(estimator: &'a Estimator, design: &'a Design, reported: Option<u64>) -> Result<Self> {
         let Estimator { name, family, options } = estimator;
+        super::require_built_in(name, options.interval)?;
         let (n, model) = (design.n(), design.model());
         let targets = family.targets.iter().map(|target| format!("\"{target}\"")).collect::<Vec<_>>().join(" or ");
         require!(family.targets.contains(&model.target), "`{name}` needs target = {targets}, not \"{}\"", model.target);

@@ -17,6 +17,9 @@ named_enum! {
         Wald = "wald",
         /// The paper's `√(10¹⁷ρ)`, which is the whole range until `t` passes about `10¹⁸`.
         Paper = "paper",
+        ;
+        /// Whatever a user's estimator answers. No built-in estimator takes it.
+        External = "external",
     }
 }
 
@@ -43,7 +46,8 @@ pub fn bias_aware_radius(bias: f64, variance: f64, level: f64) -> f64 {
 }
 
 impl Interval {
-    /// The radius for a rule with this curve. The paper's is infinite where `ρ` does not exist.
+    /// The radius for a rule with this curve. The paper's is infinite where `ρ` does not exist,
+    /// and a user's always.
     pub(crate) fn radius(self, design: &Design, blocks: Blocks, rule: &Rule, curve: &mut Curve) -> f64 {
         let level = design.model().level;
         match self {
@@ -56,6 +60,7 @@ impl Interval {
                 normal_upper_quantile((1.0 - level) / 2.0) * variance.sqrt()
             }
             Self::Paper => design.rate().map_or(f64::INFINITY, |rate| (1e17 * rate.rho).sqrt()),
+            Self::External => f64::INFINITY,
         }
     }
 }

@@ -57,7 +57,7 @@ pub(super) fn kink_cost(group: &Group) -> Option<Chart> {
         (Chart::default(), Panel::new(&title, Axis::strata(), Axis::log(&format!("t × {}", risks.name()))));
     risks.plot(group, &mut chart, &mut panel, !title.is_empty(), |row| (row.d as f64, 1.0 / row.t));
     let style = chart.key("mean, for the average effect", group.pool.style(&smooth.rows[0].estimator));
-    panel.series(style, smooth.rows.iter().map(|row| smooth.point(row, row.d as f64, 1.0 / row.t)));
+    panel.series(style, smooth.rows.iter().filter_map(|row| smooth.point(row, row.d as f64, 1.0 / row.t)));
     chart.panels.push(panel);
     chart.caption = format!(
         "What the kink costs. The average treatment effect has no kink, and its risk is of order 1/t at every d. That of the welfare is of order 1/t only while d is bounded. {}",

@@ -69,7 +69,7 @@ pub fn draw(pool: &Pool) -> Result<Gallery> {
                 .collect();
             let setting =
                 Some(group.describe()).filter(|words| !words.is_empty()).map(|words| format!(" Here {words}."));
-            let omits_ties = group.rows.len() < group.all_rows.len() && !["coverage", "kink"].contains(name);
+            let omits_ties = group.omits_ties && !["coverage", "kink"].contains(name);
             let omission = if omits_ties { " Designs that were run at ties alone are left out." } else { "" };
             let caption = format!("{}{omission}{}", chart.caption, setting.unwrap_or_default());
             let (svg, letterings) = render(chart, &group.describe())?;

@@ -43,9 +43,9 @@ fn risk_panel(group: &Group, chart: &mut Chart) -> Option<String> {
     panel.curve(GUIDE, |rho| rho);
     panel.series(
         BOUND,
-        risks.rows.iter().filter_map(|row| Some((row.rho?, row.lower_bound))).filter(|point| point.1 > 0.0),
+        risks.rows.iter().filter_map(|row| Some((row.rho?, row.lower_bound?))).filter(|point| point.1 > 0.0),
     );
-    plot_by_regime(group, chart, &mut panel, &risks.rows, |row| Some(risks.point(row, row.rho?, 1.0)));
+    plot_by_regime(group, chart, &mut panel, &risks.rows, |row| risks.point(row, row.rho?, 1.0));
     chart.key("MSE = ρ", GUIDE);
     chart.key("lower bound", BOUND);
     chart.panels.push(panel);
@@ -81,7 +81,7 @@ pub(super) fn length_vs_rate(group: &Group) -> Option<Chart> {
     panel.curve(GUIDE, |root| root);
     panel.series(
         BOUND,
-        rows.iter().filter_map(|row| Some((row.rho?.sqrt(), row.length_lower_bound))).filter(|point| point.1 > 0.0),
+        rows.iter().filter_map(|row| Some((row.rho?.sqrt(), row.length_lower_bound?))).filter(|point| point.1 > 0.0),
     );
     plot_by_regime(group, &mut chart, &mut panel, &rows, |row| measured(row.rho?.sqrt(), row.length, 1.0));
     chart.key("length = √ρ", GUIDE);

@@ -23,29 +23,31 @@ const COLOURS: [RGBColor; 7] = [
 
 pub(super) fn regimes(group: &Group) -> Option<Chart> {
     let leading: Vec<_> = group.leading().into_iter().filter(|row| row.rho.is_some()).collect();
-    let risk = |row: &SummaryRow| row.mse.value.unwrap_or(row.predicted_mse);
     let first = leading.first()?;
     let resource = Axis::log("t = nε²").including(&<[f64; 2]>::from(Rate::boundaries(first.d as f64)));
     let mut panel = Panel::new(format!("{}: largest MSE / ρ", first.estimator), Axis::strata(), resource);
     let (mut chart, boundary) = (Chart::default(), Style::line(BLACK, Dash::Solid));
     let [predicted, measured] = [false, true].map(|is_measured| {
-        worst_cases(leading.iter().copied(), |row| (row.mse.value.is_some() == is_measured).then(|| risk(row)))
+        worst_cases(leading.iter().copied(), |row| row.risk().filter(|_| row.mse.value.is_some() == is_measured))
     });
     let boundaries = |d: f64| Rate::boundaries(if d >= 2.0 { d } else { f64::NAN });
-    let class = |row: &SummaryRow| EDGES.partition_point(|edge| *edge <= risk(row) / row.rho.unwrap_or(1.0));
+    let class = |row: &SummaryRow| {
+        let ratio = row.risk()? / row.rho?;
+        Some(EDGES.partition_point(|edge| *edge <= ratio))
+    };
     let markers = [(&predicted, Marker::Polygon(4, 1)), (&measured, Marker::Circle)];
     for (rows, marker) in markers {
         for (number, colour) in COLOURS.into_iter().enumerate() {
             panel.series(
                 Style::marker(colour, marker),
-                rows.iter().filter(|row| class(row) == number).map(|row| (row.d as f64, row.t)),
+                rows.iter().filter(|row| class(row) == Some(number)).map(|row| (row.d as f64, row.t)),
             );
         }
     }
     for (number, colour) in COLOURS
         .into_iter()
         .enumerate()
-        .filter(|(number, _)| predicted.iter().chain(&measured).any(|row| class(row) == *number))
+        .filter(|(number, _)| predicted.iter().chain(&measured).any(|row| class(row) == Some(*number)))
     {
         let text = match (
             number.checked_sub(1).map(|below| printed(EDGES[below])),

@@ -30,7 +30,7 @@ fn plot_estimators(group: &Group, chart: &mut Chart, panel: &mut Panel, rows: &[
         }
         panel.series(
             style.bare_line(),
-            in_order(worst(|row| Some(row.predicted_mse)).iter().map(|row| (row.t, row.predicted_mse))),
+            in_order(worst(|row| row.predicted_mse).iter().filter_map(|row| Some((row.t, row.predicted_mse?)))),
         );
         panel.series(style.filled(Fill::Hollow), apart.iter().filter_map(|row| measured(row.t, row.raw_mse, 1.0)));
         panel.series(style, clipped.iter().filter_map(|row| measured(row.t, row.mse, 1.0)));
@@ -63,7 +63,7 @@ pub(super) fn risk_vs_resource(group: &Group) -> Option<Chart> {
             let risks = designs.iter().filter_map(|rows| Some((rows[0].t, yardstick(rows[0])?.worst_mse())));
             panel.series(chart.key("risk with the baseline only", Style::line(BLACK, Dash::Dotted)), in_order(risks));
         }
-        let bounds = rows.iter().map(|row| (row.t, row.lower_bound)).filter(|point| point.1 > 0.0);
+        let bounds = rows.iter().filter_map(|row| Some((row.t, row.lower_bound?))).filter(|point| point.1 > 0.0);
         panel.series(chart.key("lower bound", BOUND.bare_line()), in_order(bounds));
         plot_estimators(group, &mut chart, &mut panel, rows);
         chart.panels.push(panel);
@@ -89,12 +89,12 @@ pub(super) fn two_strata(group: &Group) -> Option<Chart> {
     let (mut chart, first) = (Chart::default(), risks.rows[0]);
     let mut panel = Panel::new(title(first), Axis::log(RESOURCE), Axis::log(risks.name()));
     panel.curve(GUIDE, |t| t.recip().min(1.0));
-    panel.series(BOUND.bare_line(), in_order(risks.rows.iter().map(|row| (row.t, row.lower_bound))));
+    panel.series(BOUND.bare_line(), in_order(risks.rows.iter().filter_map(|row| Some((row.t, row.lower_bound?)))));
     risks.plot(group, &mut chart, &mut panel, true, |row| (row.t, 1.0));
     let smooth: Rows = group.average_effect().filter(|row| (row.d, row.epsilon) == (2, first.epsilon)).collect();
     if let Some(smooth) = Risks::of(&smooth).filter(|smooth| smooth.name() == risks.name()) {
         let style = chart.key("mean, for the average effect", group.pool.style(&smooth.rows[0].estimator));
-        panel.series(style, smooth.rows.iter().map(|row| smooth.point(row, row.t, 1.0)));
+        panel.series(style, smooth.rows.iter().filter_map(|row| smooth.point(row, row.t, 1.0)));
     }
     chart.key("min(1, 1/t)", GUIDE);
     chart.key("lower bound", BOUND.bare_line());
@@ -124,8 +124,8 @@ pub(super) fn collapse(group: &Group) -> Option<Chart> {
             format!("ε = {}", printed(rows[0].epsilon)),
             style.filled(if ring == 0 { Fill::Solid } else { Fill::Hollow }),
         );
-        panels[0].series(style.joined(), rows.iter().map(|row| risks.point(row, row.n as f64, 1.0)));
-        panels[1].series(style, rows.iter().map(|row| risks.point(row, row.t, 1.0)));
+        panels[0].series(style.joined(), rows.iter().filter_map(|row| risks.point(row, row.n as f64, 1.0)));
+        panels[1].series(style, rows.iter().filter_map(|row| risks.point(row, row.t, 1.0)));
     }
     chart.panels.extend(panels);
     chart.caption = format!(

@@ -42,8 +42,7 @@ pub(super) struct Risks<'a> {
 impl<'a> Risks<'a> {
     pub(super) fn of(rows: &[&'a SummaryRow]) -> Option<Self> {
         let is_measured = rows.iter().any(|row| row.mse.value.is_some());
-        let rows =
-            worst_cases(rows.iter().copied(), |row| if is_measured { row.mse.value } else { Some(row.predicted_mse) });
+        let rows = worst_cases(rows.iter().copied(), |row| if is_measured { row.mse.value } else { row.predicted_mse });
         (!rows.is_empty()).then_some(Self { rows, is_measured })
     }
 
@@ -60,9 +59,14 @@ impl<'a> Risks<'a> {
         } else {
             String::new()
         };
+        let unsearched = if self.rows.iter().any(|row| row.is_external()) {
+            " A user's estimator is not run at a least-favourable pattern of its own, so its worst case may be higher."
+        } else {
+            ""
+        };
         match self.is_measured {
             true => format!(
-                "Each point is the largest measured MSE over a design's patterns; bars of 1.96 Monte Carlo standard errors show where they outgrow the marker.{shown}"
+                "Each point is the largest measured MSE over a design's patterns; bars of 1.96 Monte Carlo standard errors show where they outgrow the marker.{unsearched}{shown}"
             ),
             false => format!(
                 "Each point is the largest predicted MSE before clipping over a design's patterns; nothing was simulated.{shown}"
@@ -70,8 +74,8 @@ impl<'a> Risks<'a> {
         }
     }
 
-    pub(super) fn point(&self, row: &SummaryRow, x: f64, scale: f64) -> Point {
-        measured(x, row.mse, scale).unwrap_or((x, row.predicted_mse / scale).into())
+    pub(super) fn point(&self, row: &SummaryRow, x: f64, scale: f64) -> Option<Point> {
+        measured(x, row.mse, scale).or(row.predicted_mse.map(|mse| (x, mse / scale).into()))
     }
 
     /// Adds each estimator's points. `place` gives a row's `x`, and what its risk is divided by.
@@ -89,7 +93,8 @@ impl<'a> Risks<'a> {
             estimators.iter().map(|rows| chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator))).collect();
         for (rows, style) in estimators.into_iter().zip(styles).rev() {
             for rows in group_by(rows, |row| on_a_path.then_some(row.epsilon.to_bits())) {
-                let mut points: Vec<_> = rows.iter().map(|row| self.point(row, place(row).0, place(row).1)).collect();
+                let mut points: Vec<_> =
+                    rows.iter().filter_map(|row| self.point(row, place(row).0, place(row).1)).collect();
                 points.sort_by(|a, b| a.x.total_cmp(&b.x));
                 panel.series(if on_a_path { style.joined() } else { style }, points);
             }

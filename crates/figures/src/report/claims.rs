@@ -1,7 +1,7 @@
 //! Claims, each with a decision rule that turns results into a verdict.
 
 use serde::Serialize;
-use welfare_core::Regime;
+use welfare_core::{PatternKind, Regime};
 use welfare_sweep::{Finding, Slope, SummaryRow, worst_cases};
 
 use super::{of_ours, of_the_paper};
@@ -61,7 +61,11 @@ pub(super) fn largest<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec
 /// risk say anything of the worst case.
 pub(super) fn searched<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
     let designs = group_by(rows.into_iter().filter(|row| row.replicates >= 30), |row| design_key(row));
-    designs.into_iter().filter(|rows| rows.iter().any(|row| row.kind == "least-favourable")).flatten().collect()
+    designs
+        .into_iter()
+        .filter(|rows| rows.iter().any(|row| row.kind == PatternKind::LeastFavourable))
+        .flatten()
+        .collect()
 }
 
 /// Each such design's largest MSE.

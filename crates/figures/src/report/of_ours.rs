@@ -162,11 +162,17 @@ fn agrees(evidence: &Evidence) -> Outcome {
 }
 
 fn above_the_bound(evidence: &Evidence) -> Outcome {
-    let rows = &evidence.group.all_rows;
-    let least = extremes(rows.iter().filter(|row| row.lower_bound > 0.0).map(|row| row.worst_mse / row.lower_bound))?.0;
-    let dense =
-        evidence.group.attaining().into_iter().filter(|row| row.regime == Some(Regime::Dense) && row.lower_bound > 0.0);
-    let gap = extremes(dense.map(|row| row.worst_mse / row.lower_bound))
+    let over_bound = |row: &SummaryRow| Some(row.worst_mse? / row.lower_bound.filter(|bound| *bound > 0.0)?);
+    let rows: Vec<_> = evidence
+        .group
+        .all_rows
+        .iter()
+        .copied()
+        .filter(|row| row.worst_mse.is_some() && row.lower_bound.is_some())
+        .collect();
+    let least = extremes(rows.iter().copied().filter_map(over_bound))?.0;
+    let dense = evidence.group.attaining().into_iter().filter(|row| row.regime == Some(Regime::Dense));
+    let gap = extremes(dense.filter_map(over_bound))
         .map(|gap| format!(" In dense cells the best estimator's is {} times the bound.", from_to(gap)));
     Some((
         held_if(least >= 1.0),

@@ -113,9 +113,9 @@ impl<'a> Table<'a> {
             (measured, estimated("mse", "MSE", |row| row.mse)),
             (measured, estimated("coverage", "coverage", |row| row.coverage)),
             (measured, estimated("length", "length", |row| row.length)),
-            (predicted, column("predicted_mse", "predicted raw MSE", |row| computed(Some(row.predicted_mse)))),
-            (predicted, column("worst_mse", "worst MSE", |row| computed(Some(row.worst_mse)))),
-            (predicted, column("radius", "radius", |row| computed(Some(row.radius)))),
+            (predicted, column("predicted_mse", "predicted raw MSE", |row| computed(row.predicted_mse))),
+            (predicted, column("worst_mse", "worst MSE", |row| computed(row.worst_mse))),
+            (predicted, column("radius", "radius", |row| computed(row.radius))),
         ];
         Self { columns: columns.into_iter().filter(|column| column.0).map(|column| column.1).collect(), rows }
     }
@@ -142,11 +142,8 @@ impl<'a> Table<'a> {
         if self.rows.iter().any(|row| row.replicates == 0) {
             let rival = rival.clone();
             let cell = move |row: &SummaryRow| {
-                computed(
-                    rival(row)
-                        .filter(|other| other.predicted_mse > 0.0)
-                        .map(|other| row.predicted_mse / other.predicted_mse),
-                )
+                let theirs = rival(row).and_then(|other| other.predicted_mse).filter(|mse| *mse > 0.0);
+                computed(row.predicted_mse.zip(theirs).map(|(ours, theirs)| ours / theirs))
             };
             self.columns.push(column("predicted_mse_ratio", "predicted MSE ratio", cell));
         }
@@ -175,7 +172,8 @@ pub fn table(pool: &Pool, format: TableFormat, versus: Option<&str>, worst: bool
     let mut table = Table::new(pool);
     versus.map_or(Ok(()), |label| table.compare_with(label))?;
     if worst {
-        table.rows = worst_cases(table.rows, |row| row.mse.value.or(Some(row.predicted_mse)));
+        // An estimator with no risk to show still keeps a row.
+        table.rows = worst_cases(table.rows, |row| Some(row.risk().unwrap_or(f64::NEG_INFINITY)));
     }
     format.write(&table)
 }

@@ -5,7 +5,7 @@
 //! bound for the bulk, plus the most that one rare column can add, by Markov's inequality on its
 //! eighth moment. The normal part makes the false-alarm rate approximate.
 
-use welfare_core::normal_upper_quantile;
+use welfare_core::{Prediction, normal_upper_quantile};
 
 use super::{Judgement, Verdict};
 use crate::summary::SummaryRow;
@@ -24,35 +24,34 @@ pub(super) struct Allowances {
 
 impl Allowances {
     /// `alpha` is the row's false-alarm rate. Half goes to the four normal tails and half to the rare column.
-    pub(super) fn new(row: &SummaryRow, alpha: f64) -> Self {
-        let (count, z) = (row.replicates as f64, normal_upper_quantile(alpha / 8.0));
-        let variance =
-            (row.predicted_mse - row.predicted_bias * row.predicted_bias).max(0.0) + f64::EPSILON * row.predicted_mse;
-        let rare = row.predicted_tail * libm::pow(count / (alpha / 2.0), 0.125);
+    pub(super) fn new(predicted: &Prediction, replicates: u64, alpha: f64) -> Self {
+        let (count, z) = (replicates as f64, normal_upper_quantile(alpha / 8.0));
+        let variance = (predicted.mse - predicted.bias * predicted.bias).max(0.0) + f64::EPSILON * predicted.mse;
+        let rare = predicted.tail * libm::pow(count / (alpha / 2.0), 0.125);
         Self {
-            bias: z * (variance / count).sqrt() + rare / count + BIAS_ACCURACY * row.predicted_mse.sqrt() + ROUNDING,
-            mse: z * row.predicted_squared_error_sd / count.sqrt()
-                + (z * z * variance + rare * (rare + 2.0 * row.predicted_bias.abs())) / count
-                + MSE_ACCURACY * row.predicted_mse
+            bias: z * (variance / count).sqrt() + rare / count + BIAS_ACCURACY * predicted.mse.sqrt() + ROUNDING,
+            mse: z * predicted.squared_error_sd / count.sqrt()
+                + (z * z * variance + rare * (rare + 2.0 * predicted.bias.abs())) / count
+                + MSE_ACCURACY * predicted.mse
                 + ROUNDING * ROUNDING,
         }
     }
 }
 
-/// `alpha` is the row's false-alarm rate.
+/// `alpha` is the row's false-alarm rate. A row without predictions is not judged.
 pub(super) fn judge(row: &SummaryRow, alpha: f64) -> Option<Judgement> {
     let (bias, mse) = (row.raw_bias.value?, row.raw_mse.value?);
-    let Allowances { bias: bias_allowance, mse: mse_allowance } = Allowances::new(row, alpha);
-    let agrees = (bias - row.predicted_bias).abs() <= bias_allowance
-        && (row.least_predicted_mse.min(row.predicted_mse) - mse_allowance..=row.predicted_mse + mse_allowance)
-            .contains(&mse);
+    let predicted = row.prediction()?;
+    let Allowances { bias: bias_allowance, mse: mse_allowance } = Allowances::new(&predicted, row.replicates, alpha);
+    let agrees = (bias - predicted.bias).abs() <= bias_allowance
+        && (predicted.least_mse.min(predicted.mse) - mse_allowance..=predicted.mse + mse_allowance).contains(&mse);
     let figures = [
         ("raw_bias", bias),
-        ("predicted_bias", row.predicted_bias),
+        ("predicted_bias", predicted.bias),
         ("bias_allowance", bias_allowance),
         ("raw_mse", mse),
-        ("predicted_mse", row.predicted_mse),
-        ("least_predicted_mse", row.least_predicted_mse),
+        ("predicted_mse", predicted.mse),
+        ("least_predicted_mse", predicted.least_mse),
         ("mse_allowance", mse_allowance),
     ];
     Some((if agrees { Verdict::Pass } else { Verdict::Fail }, figures.map(|(name, value)| (name, Some(value))).into()))

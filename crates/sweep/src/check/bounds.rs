@@ -3,7 +3,7 @@
 use std::collections::HashMap;
 
 use rayon::prelude::*;
-use welfare_core::{Bounds, Interval, LowerBound, Model, Target};
+use welfare_core::{Bounds, Interval, LowerBound, Model, PatternKind, Target};
 
 use super::agreement::Allowances;
 use super::{Check, Finding, Verdict};
@@ -15,47 +15,54 @@ const SLACK: f64 = 1e-3;
 /// `least-favourable` is a peak of the risk that has at least this share of the highest.
 const PEAK_SHARE: f64 = 0.99;
 
-fn exceeds(value: f64, limit: f64) -> bool {
-    value > limit * (1.0 + SLACK)
+/// Whether the row has both figures, and the first is above the second.
+fn exceeds(value: Option<f64>, limit: Option<f64>) -> bool {
+    value.zip(limit).is_some_and(|(value, limit)| value > limit * (1.0 + SLACK))
 }
 
 /// Whether the row's population attains `worst_mse`.
 ///
 /// With wider bounds no population need do so, and another baseline lowers the signs' variance.
 fn is_worst_case(row: &SummaryRow) -> bool {
-    row.kind == "least-favourable" && row.bounds == Bounds::Paper && row.baseline.is_none_or(|baseline| baseline == 0.5)
+    row.kind == PatternKind::LeastFavourable
+        && row.bounds == Bounds::Paper
+        && row.baseline.is_none_or(|baseline| baseline == 0.5)
 }
 
 /// The least `worst_mse` that the row's procedure can have, whatever the row's pattern.
-fn least_worst_mse(row: &SummaryRow) -> f64 {
+fn least_worst_mse(row: &SummaryRow) -> Option<f64> {
     if row.baseline_block + row.pilot_block + row.evaluation_block == 0 {
         // A constant misses one end of the range by half its width.
-        row.model().width() * row.model().width() / 4.0
+        Some(row.model().width() * row.model().width() / 4.0)
     } else if row.interval == Interval::Certified {
         // The certified radius is never above Chebyshev's.
-        (1.0 - row.level) * row.radius * row.radius
+        row.radius.map(|radius| (1.0 - row.level) * radius * radius)
     } else {
-        0.0
+        None
     }
+}
+
+/// The measured raw MSE, less what chance may have added to it.
+fn least_raw_mse(row: &SummaryRow, alpha: f64) -> Option<f64> {
+    Some(row.raw_mse.value? - Allowances::new(&row.prediction()?, row.replicates, alpha).mse)
 }
 
 /// The first inequality that the row breaks, in words.
 fn broken(row: &SummaryRow, fresh: LowerBound, alpha: f64) -> Option<&'static str> {
-    let is_measured_above =
-        row.raw_mse.value.is_some_and(|mse| exceeds(mse - Allowances::new(row, alpha).mse, row.worst_mse));
     let faults = [
         (exceeds(row.predicted_mse, row.worst_mse), "predicted_mse is above worst_mse"),
         (exceeds(least_worst_mse(row), row.worst_mse), "worst_mse is below what the radius implies"),
-        (is_measured_above, "raw_mse is above worst_mse"),
+        (exceeds(least_raw_mse(row, alpha), row.worst_mse), "raw_mse is above worst_mse"),
         (
-            is_worst_case(row) && exceeds(PEAK_SHARE * row.worst_mse, row.predicted_mse),
+            is_worst_case(row) && exceeds(row.worst_mse.map(|worst| PEAK_SHARE * worst), row.predicted_mse),
             "the least favourable pattern does not attain worst_mse",
         ),
-        (exceeds(row.lower_bound, fresh.risk), "lower_bound is above what the design gives"),
-        (exceeds(row.length_lower_bound, fresh.length), "length_lower_bound is above what the design gives"),
+        (exceeds(row.lower_bound, Some(fresh.risk)), "lower_bound is above what the design gives"),
+        (exceeds(row.length_lower_bound, Some(fresh.length)), "length_lower_bound is above what the design gives"),
         (exceeds(row.lower_bound, row.worst_mse), "lower_bound is above worst_mse"),
         (
-            row.interval == Interval::Certified && exceeds(row.length_lower_bound, 2.0 * row.radius),
+            row.interval == Interval::Certified
+                && exceeds(row.length_lower_bound, row.radius.map(|radius| 2.0 * radius)),
             "length_lower_bound is above the certified interval's length",
         ),
     ];
@@ -65,14 +72,14 @@ fn broken(row: &SummaryRow, fresh: LowerBound, alpha: f64) -> Option<&'static st
 fn judge<'a>(results: &'a Results, row: &'a SummaryRow, fresh: LowerBound, alpha: f64) -> Finding<'a> {
     let remark = broken(row, fresh, alpha);
     let figures = vec![
-        ("worst_mse", Some(row.worst_mse)),
-        ("predicted_mse", Some(row.predicted_mse)),
+        ("worst_mse", row.worst_mse),
+        ("predicted_mse", row.predicted_mse),
         ("raw_mse", row.raw_mse.value),
-        ("lower_bound", Some(row.lower_bound)),
+        ("lower_bound", row.lower_bound),
         ("recomputed_lower_bound", Some(fresh.risk)),
-        ("length_lower_bound", Some(row.length_lower_bound)),
+        ("length_lower_bound", row.length_lower_bound),
         ("recomputed_length_lower_bound", Some(fresh.length)),
-        ("radius", Some(row.radius)),
+        ("radius", row.radius),
     ];
     let verdict = if remark.is_some() { Verdict::Fail } else { Verdict::Pass };
     Finding { remark, ..Finding::new(results, row, Check::Bounds, (verdict, figures)) }

@@ -23,11 +23,12 @@ fn judge(row: &SummaryRow, alpha: f64) -> Option<Judgement> {
     let (lower, upper) =
         (clopper_pearson_lower(covered, row.replicates, 0.05), clopper_pearson_upper(covered, row.replicates, alpha));
     let yardstick = yardstick(row)?.radius();
+    let radius = row.half_length()?;
     let verdict = match () {
         () if upper < row.level => Verdict::Fail,
         () if row.is_vacuous() => Verdict::Vacuous,
         () if lower < row.level => Verdict::Undecided,
-        () if row.radius >= yardstick * (1.0 - 1e-9) => Verdict::Coarse,
+        () if radius >= yardstick * (1.0 - 1e-9) => Verdict::Coarse,
         () => Verdict::Pass,
     };
     let figures = vec![
@@ -36,7 +37,7 @@ fn judge(row: &SummaryRow, alpha: f64) -> Option<Judgement> {
         ("lower", Some(lower)),
         ("upper", Some(upper)),
         ("length", row.length.value),
-        ("radius", Some(row.radius)),
+        ("radius", Some(radius)),
         ("baseline_only_radius", Some(yardstick)),
         ("detectable_shortfall", detectable_shortfall(row.replicates, row.level, alpha)),
     ];

@@ -2,22 +2,22 @@
 
 use std::path::Path;
 
-use welfare_core::{Layout, Pattern, Size};
+use welfare_core::{Layout, Pattern, PatternKind, Size};
 use welfare_tables::{Fields, Node, Result, nearest};
 
 use super::{MAX_ROWS, axis, degree, files, label};
 use crate::key::{Key, key};
 
 /// Each kind, and the keys that it takes besides `kind`, `label` and `baseline`.
-const KINDS: [(&str, &[&str]); 8] = [
-    ("ties", &[]),
-    ("constant", &["theta", "sigmas"]),
-    ("alternating", &["theta", "sigmas"]),
-    ("sparse", &["theta", "sigmas", "share"]),
-    ("ramp", &["theta", "sigmas"]),
-    ("moment-matched", &["theta", "sigmas", "side", "degree"]),
-    ("least-favourable", &[]),
-    ("file", &["path", "sheet", "decimal-mark"]),
+const KINDS: [(PatternKind, &[&str]); 8] = [
+    (PatternKind::Ties, &[]),
+    (PatternKind::Constant, &["theta", "sigmas"]),
+    (PatternKind::Alternating, &["theta", "sigmas"]),
+    (PatternKind::Sparse, &["theta", "sigmas", "share"]),
+    (PatternKind::Ramp, &["theta", "sigmas"]),
+    (PatternKind::MomentMatched, &["theta", "sigmas", "side", "degree"]),
+    (PatternKind::LeastFavourable, &[]),
+    (PatternKind::File, &["path", "sheet", "decimal-mark"]),
 ];
 const KEYS: [&str; 11] =
     ["kind", "label", "baseline", "theta", "sigmas", "share", "side", "degree", "path", "sheet", "decimal-mark"];
@@ -34,7 +34,12 @@ pub struct PatternEntry {
 }
 
 /// The layouts of one entry, each with the settings that tell it from others of its kind.
-fn layouts(kind: &str, node: &Node, fields: Option<Fields>, folder: &Path) -> Result<Vec<(Layout, Vec<String>)>> {
+fn layouts(
+    kind: PatternKind,
+    node: &Node,
+    fields: Option<Fields>,
+    folder: &Path,
+) -> Result<Vec<(Layout, Vec<String>)>> {
     let require = |key: &str| {
         let found = fields.and_then(|fields| fields.get(key));
         found.ok_or_else(|| node.error(format!("the pattern `{kind}` needs `{key}`")))
@@ -49,20 +54,20 @@ fn layouts(kind: &str, node: &Node, fields: Option<Fields>, folder: &Path) -> Re
         Ok(axis::numbers(values, Ok)?.into_iter().map(one).collect())
     };
     match kind {
-        "ties" => Ok(vec![(Layout::Ties, Vec::new())]),
-        "least-favourable" => Ok(vec![(Layout::LeastFavourable, Vec::new())]),
-        "constant" => sized(&Layout::Constant, &[]),
-        "alternating" => sized(&Layout::Alternating, &[]),
-        "ramp" => sized(&Layout::Ramp, &[]),
-        "sparse" => {
+        PatternKind::Ties => Ok(vec![(Layout::Ties, Vec::new())]),
+        PatternKind::LeastFavourable => Ok(vec![(Layout::LeastFavourable, Vec::new())]),
+        PatternKind::Constant => sized(&Layout::Constant, &[]),
+        PatternKind::Alternating => sized(&Layout::Alternating, &[]),
+        PatternKind::Ramp => sized(&Layout::Ramp, &[]),
+        PatternKind::Sparse => {
             let share = require("share")?.number()?;
             sized(&|size| Layout::Sparse(size, share), &[format!("share={share}")])
         }
-        "moment-matched" => {
+        PatternKind::MomentMatched => {
             let (side, degree) = (require("side")?.parse()?, degree(require("degree")?)?);
             sized(&|size| Layout::MomentMatched(size, side, degree), &[format!("{side}"), format!("degree={degree}")])
         }
-        _ => {
+        PatternKind::File => {
             let path = require("path")?;
             let source = files::source(path, node.fields(&KEYS)?, folder)?;
             let strata = path.blame(files::read_strata(&source))?;
@@ -77,9 +82,8 @@ impl PatternEntry {
     pub fn read(node: &Node, folder: &Path) -> Result<Vec<Self>> {
         let fields = node.is_table().then(|| node.fields(&KEYS)).transpose()?;
         let kind = fields.map_or(Ok(node), |fields| fields.require("kind"))?.keyword()?;
-        let kind = kind.as_str();
-        let Some((_, takes)) = KINDS.iter().find(|known| known.0 == kind) else {
-            let nearest = nearest(kind, KINDS.map(|known| known.0));
+        let Some(&(kind, takes)) = KINDS.iter().find(|known| known.0.name() == kind) else {
+            let nearest = nearest(&kind, KINDS.map(|known| known.0.name()));
             return Err(node.error(format!("`{kind}` is not a kind of pattern; the nearest is `{nearest}`")));
         };
         let get = |key| fields.and_then(|fields| fields.get(key));
@@ -100,11 +104,11 @@ impl PatternEntry {
         for (layout, settings) in layouts {
             for baseline in &baselines {
                 // The default baseline, written out, is the same pattern.
-                let baseline = baseline.filter(|baseline| *baseline != 0.5 || kind == "file");
+                let baseline = baseline.filter(|baseline| *baseline != 0.5 || kind == PatternKind::File);
                 let settings: Vec<_> =
                     settings.iter().cloned().chain(baseline.map(|value| format!("baseline={value}"))).collect();
                 let described =
-                    if settings.is_empty() { kind.into() } else { format!("{kind}({})", settings.join(", ")) };
+                    if settings.is_empty() { kind.to_string() } else { format!("{kind}({})", settings.join(", ")) };
                 let pattern = Pattern { layout: layout.clone(), baseline };
                 entries.push(Self {
                     label: given_label.clone().unwrap_or(described),
