@@ -29,6 +29,7 @@ fn stop_on_signal(farewell: &'static str) -> std::io::Result<()> {
     let wait = move || {
         signals.forever().next();
         say(format!("\n{farewell}"));
+        let _no_more_programs = welfare_sweep::stop_programs();
         let _no_more_files = welfare_tables::Staged::abandon_all();
         std::process::exit(130)
     };

@@ -13,15 +13,18 @@ const LOG_PERIOD: Duration = Duration::from_secs(15);
 pub(crate) struct Progress {
     bar: ProgressBar,
     last_logged: Mutex<Instant>,
+    /// When the current wait was last logged, if it has been.
+    wait_logged: Mutex<Option<Instant>>,
 }
 
 impl Progress {
     pub(crate) fn new() -> Self {
-        let style = ProgressStyle::with_template("{msg:12} {wide_bar} {percent:>3}%  {eta} left")
+        let style = ProgressStyle::with_template("{msg:12} {wide_bar} {percent:>3}%  {eta} left {prefix}")
             .expect("the template is valid");
         Self {
             bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
             last_logged: Mutex::new(Instant::now()),
+            wait_logged: Mutex::new(None),
         }
     }
 }
@@ -44,6 +47,19 @@ impl Observer for Progress {
             let left =
                 Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * (1.0 - done) / done).unwrap_or_default();
             say(format!("{}: {:.0}%, {} left", self.bar.message(), 100.0 * done, HumanDuration(left)));
+        }
+    }
+
+    fn waiting(&self, words: Option<&str>) {
+        self.bar.set_prefix(words.unwrap_or_default().to_string());
+        let Ok(mut logged) = self.wait_logged.lock() else { return };
+        match words {
+            None => *logged = None,
+            Some(words) if self.bar.is_hidden() && logged.is_none_or(|then| then.elapsed() >= LOG_PERIOD) => {
+                *logged = Some(Instant::now());
+                say(format!("{}: {words}", self.bar.message()));
+            }
+            Some(_) => {}
         }
     }
 

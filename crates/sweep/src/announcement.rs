@@ -11,6 +11,7 @@ use serde::{Deserialize, Serialize};
 use welfare_tables::{At, Result};
 
 use crate::experiment::Experiment;
+use crate::key::encode;
 use crate::plan::{Plan, Shard};
 use crate::results::summary_answers;
 use crate::store::{Folder, checksummed, remove_if_present, update, verified};
@@ -50,7 +51,7 @@ impl Announcement {
     /// Whether the folder would be finished with this in place. Anything unreadable means no.
     fn is_answered(&self, folder: &Folder) -> bool {
         let Some(Ok(text)) = self.experiment.as_deref().map(str::from_utf8) else { return false };
-        let plan = match self.plan.as_deref().map(verified::<Plan>) {
+        let plan = match self.plan.as_deref().map(|bytes| Plan::from_bytes(verified(bytes)?)) {
             Some(None) => return false,
             plan => plan.flatten(),
         };
@@ -72,10 +73,10 @@ impl<'a> Announced<'a> {
     pub(crate) fn new(folder: &'a Folder, experiment: &Experiment, plan: &Plan, shard: Option<Shard>) -> Result<Self> {
         let before = Announcement::read(folder)?;
         if before.is_answered(folder) {
-            update(&folder.standing(), &checksummed(&before))?;
+            update(&folder.standing(), &checksummed(encode(&before)))?;
         }
         let ours = Announcement {
-            plan: Some(checksummed(plan)),
+            plan: Some(checksummed(plan.to_bytes())),
             experiment: Some(experiment.text.clone().into()),
             shards: shard.map(|shard| format!("{}\n", shard.count).into()),
         };
@@ -91,6 +92,11 @@ impl<'a> Announced<'a> {
         Ok(Self { folder, ours, before, is_edited_in_place })
     }
 
+    /// Announces another plan for the same experiment.
+    pub(crate) fn amend(&mut self, plan: &Plan) -> Result<()> {
+        update(&self.folder.plan_file(), self.ours.plan.insert(checksummed(plan.to_bytes())))
+    }
+
     /// Goes back to the finished results, or else to what was asked for before.
     pub(crate) fn retract(self) -> Result<()> {
         let (folder, now) = (self.folder, Announcement::read(self.folder)?);
@@ -98,7 +104,8 @@ impl<'a> Announced<'a> {
             // Another shard has taken it back already, or another sweep has asked for something else.
             return Ok(());
         }
-        let kept = read_if_present(&folder.standing())?.and_then(|bytes| verified::<Announcement>(&bytes));
+        let kept = read_if_present(&folder.standing())?
+            .and_then(|bytes| postcard::from_bytes::<Announcement>(verified(&bytes)?).ok());
         let standing = kept.filter(|kept| kept.is_answered(folder)).unwrap_or(self.before);
         for (path, bytes) in standing.files(folder).into_iter().rev() {
             match bytes {

@@ -1,28 +1,54 @@
 //! What is known of a row without simulation.
 
-use serde::{Deserialize, Serialize};
-use welfare_core::{Blocks, Clipping, Design, Engine, LowerBound, Prediction, Procedure, Target};
+use welfare_core::{Blocks, Clipping, Design, Engine, LowerBound, Prediction, Procedure, StoredProcedure, Target};
 use welfare_tables::{Error, Result, Value};
 
-use crate::experiment::{EstimatorEntry, PatternEntry, blame, cell_name};
+use crate::experiment::{EstimatorEntry, PatternEntry, Recipe, blame, cell_name};
+use crate::records::{ComputedRecord, FitRecord};
 use crate::summary::{Measured, SummaryRow};
 
-/// An estimator fitted to a design. It is stored, and serves every pattern.
-#[derive(Serialize, Deserialize)]
-pub(crate) struct Fit {
-    pub(crate) procedure: Procedure,
-    bound: LowerBound,
+/// The lower bounds of a row, by their places in a stored list. A bound that does not apply is absent.
+#[derive(Clone)]
+struct Bounds(Vec<Option<f64>>);
+
+impl Bounds {
+    const RISK: usize = 0;
+    const LENGTH: usize = 1;
+
+    fn new(design: &Design) -> Self {
+        let LowerBound { risk, length } = LowerBound::optimised(design);
+        Self(vec![Some(risk), Some(length)])
+    }
+
+    fn get(&self, place: usize) -> Option<f64> {
+        self.0.get(place).copied().flatten()
+    }
 }
 
-/// A row's computed columns. It is stored.
-#[derive(Serialize, Deserialize)]
+fn sizes(Blocks { baseline, pilot, evaluation }: Blocks) -> [u64; 3] {
+    [baseline, pilot, evaluation]
+}
+
+fn blocks_of([baseline, pilot, evaluation]: [u64; 3]) -> Blocks {
+    Blocks { baseline, pilot, evaluation }
+}
+
+/// An estimator fitted to a design, which serves every pattern.
+pub(crate) struct Fit {
+    /// For a user's estimator, the built-in one whose count of replicates it takes.
+    pub(crate) procedure: Procedure,
+    /// The blocks that are drawn. They are the procedure's, unless a user's estimator has shares of its own.
+    pub(crate) blocks: Blocks,
+    bounds: Bounds,
+}
+
+/// A row's computed columns. For a user's estimator, those that come from [`Fit::procedure`] are not published.
 pub(crate) struct Computed {
     method: String,
     pub(crate) blocks: Blocks,
-    pub(crate) clipping: Clipping,
     radius: f64,
     worst_mse: f64,
-    bound: LowerBound,
+    bounds: Bounds,
     pub(crate) truth: f64,
     theta: Option<f64>,
     baseline: f64,
@@ -31,8 +57,25 @@ pub(crate) struct Computed {
 
 impl Fit {
     pub(crate) fn new(design: &Design, entry: &EstimatorEntry) -> Result<Self> {
-        let procedure = blame(&entry.place, design, entry.estimator.fit(design))?;
-        Ok(Self { procedure, bound: LowerBound::optimised(design) })
+        let fitted = match &entry.recipe {
+            Recipe::BuiltIn(estimator) => estimator.fit(design).map(|procedure| (procedure.blocks(), procedure)),
+            Recipe::External(external) => external.fit(design).map(|(procedure, blocks)| (blocks, procedure)),
+        };
+        let (blocks, procedure) = blame(&entry.place, design, fitted)?;
+        Ok(Self { procedure, blocks, bounds: Bounds::new(design) })
+    }
+
+    pub(crate) fn record(&self) -> FitRecord {
+        FitRecord {
+            procedure: StoredProcedure::new(&self.procedure),
+            blocks: sizes(self.blocks),
+            bounds: self.bounds.0.clone(),
+        }
+    }
+
+    pub(crate) fn restore(record: &FitRecord, design: &Design, entry: &EstimatorEntry) -> Result<Self> {
+        let procedure = blame(&entry.place, design, record.procedure.restore(design))?;
+        Ok(Self { procedure, blocks: blocks_of(record.blocks), bounds: Bounds(record.bounds.clone()) })
     }
 
     pub(crate) fn on(&self, entry: &PatternEntry) -> Result<Computed> {
@@ -40,11 +83,10 @@ impl Fit {
         let population = blame(&entry.place, design, entry.pattern.population(procedure))?;
         Ok(Computed {
             method: procedure.method().into(),
-            blocks: procedure.blocks(),
-            clipping: procedure.clipping(),
+            blocks: self.blocks,
             radius: procedure.radius(),
             worst_mse: procedure.worst_mse(),
-            bound: self.bound,
+            bounds: self.bounds.clone(),
             truth: population.truth(design.model()),
             theta: population.size(),
             baseline: population.baseline(),
@@ -53,7 +95,40 @@ impl Fit {
     }
 }
 
+impl From<Computed> for ComputedRecord {
+    fn from(computed: Computed) -> Self {
+        let Computed { method, blocks, radius, worst_mse, bounds, truth, theta, baseline, prediction } = computed;
+        let Prediction { bias, mse, least_mse, squared_error_sd, tail } = prediction;
+        let prediction = [bias, mse, least_mse, squared_error_sd, tail];
+        Self { method, blocks: sizes(blocks), radius, worst_mse, bounds: bounds.0, truth, theta, baseline, prediction }
+    }
+}
+
+impl From<ComputedRecord> for Computed {
+    fn from(record: ComputedRecord) -> Self {
+        let ComputedRecord { method, blocks, radius, worst_mse, bounds, truth, theta, baseline, prediction } = record;
+        let [bias, mse, least_mse, squared_error_sd, tail] = prediction;
+        let prediction = Prediction { bias, mse, least_mse, squared_error_sd, tail };
+        Self {
+            method,
+            blocks: blocks_of(blocks),
+            radius,
+            worst_mse,
+            bounds: Bounds(bounds),
+            truth,
+            theta,
+            baseline,
+            prediction,
+        }
+    }
+}
+
 impl Computed {
+    /// Turns the row's stored numbers into estimates and intervals.
+    pub(crate) fn clipping(&self, design: &Design, entry: &EstimatorEntry) -> Clipping {
+        Clipping::new(design.model(), entry.interval(), self.radius)
+    }
+
     /// The summary's row, before anything is measured.
     pub(crate) fn describe(
         &self,
@@ -64,6 +139,11 @@ impl Computed {
         seed: u64,
     ) -> SummaryRow {
         let (model, rate) = (design.model(), design.rate());
+        let (family, method) = match &entry.recipe {
+            Recipe::BuiltIn(estimator) => (estimator.name(), self.method.clone()),
+            Recipe::External(external) => (SummaryRow::EXTERNAL_FAMILY, external.describe()),
+        };
+        let own = |value: f64| entry.external().is_none().then_some(value);
         SummaryRow {
             cell: cell_name(design, pattern),
             n: design.n(),
@@ -74,7 +154,7 @@ impl Computed {
             regime: rate.map(|rate| rate.regime),
             pattern: pattern.label.clone(),
             estimator: entry.label.clone(),
-            interval: entry.estimator.interval(),
+            interval: entry.interval(),
             truth: self.truth,
             replicates: 0,
             bias: Measured::NONE,
@@ -94,20 +174,20 @@ impl Computed {
             sigmas: self.theta.map(|theta| theta / design.sigma()),
             baseline: (model.target != Target::PairedTv).then_some(self.baseline),
             expect_fail: entry.expect_fail.clone(),
-            family: entry.estimator.name().into(),
-            method: self.method.clone(),
+            family: family.into(),
+            method,
             baseline_block: self.blocks.baseline,
             pilot_block: self.blocks.pilot,
             evaluation_block: self.blocks.evaluation,
-            radius: Some(self.radius),
-            predicted_bias: Some(self.prediction.bias),
-            predicted_mse: Some(self.prediction.mse),
-            least_predicted_mse: Some(self.prediction.least_mse),
-            predicted_squared_error_sd: Some(self.prediction.squared_error_sd),
-            predicted_tail: Some(self.prediction.tail),
-            worst_mse: Some(self.worst_mse),
-            lower_bound: Some(self.bound.risk),
-            length_lower_bound: Some(self.bound.length),
+            radius: own(self.radius),
+            predicted_bias: own(self.prediction.bias),
+            predicted_mse: own(self.prediction.mse),
+            least_predicted_mse: own(self.prediction.least_mse),
+            predicted_squared_error_sd: own(self.prediction.squared_error_sd),
+            predicted_tail: own(self.prediction.tail),
+            worst_mse: own(self.worst_mse),
+            lower_bound: self.bounds.get(Bounds::RISK),
+            length_lower_bound: self.bounds.get(Bounds::LENGTH),
         }
     }
 }
@@ -130,6 +210,7 @@ pub(crate) fn require_numbers(row: &SummaryRow, entry: &EstimatorEntry) -> Resul
 
 /// The summary's rows for one estimator on some patterns, with nothing simulated.
 pub fn predict(design: &Design, estimator: &EstimatorEntry, patterns: &[PatternEntry]) -> Result<Vec<SummaryRow>> {
+    estimator.built_in()?;
     let fit = Fit::new(design, estimator)?;
     patterns
         .iter()

@@ -1,16 +1,18 @@
 //! The column sums behind replicates: all of an experiment's as a table, or one replayed.
 
+use std::ops::Range;
 use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use welfare_core::{ColumnSums, MAX_LISTED_STRATA, Simulation};
+use welfare_core::{Answer, ColumnSums, MAX_LISTED_STRATA, Method};
 use welfare_tables::{Column, Error, Footer, Kind, ParquetWriter, Result, Staged, Value, check_replaceable};
 
-use crate::computed::Fit;
+use crate::computed::{Computed, Fit};
 use crate::experiment::{Experiment, MAX_REPLICATES, Row, blame, cell_name};
+use crate::external::Programs;
+use crate::observer::{Observer, Silent};
 use crate::provenance::{Provenance, metadata};
-use crate::run::Observer;
 use crate::summary::{SHARED_COLUMNS, SummaryRow, repeated, shared_columns_and};
 
 /// The most sums that are drawn, or written, at a time.
@@ -31,16 +33,16 @@ pub struct Replay {
     pub baseline_sum: i64,
     /// The pilot block's sum in each column, if it has people.
     pub pilot_sums: Vec<i64>,
-    /// The same for the evaluation block.
+    /// The evaluation block's sum in each column, if it has people.
     pub evaluation_sums: Vec<i64>,
     /// The estimate before clipping, from those sums.
     pub raw_estimate: f64,
     /// The estimate.
     pub estimate: f64,
-    /// Its interval's lower end.
-    pub ci_lower: f64,
+    /// Its interval's lower end, if it has an interval.
+    pub ci_lower: Option<f64>,
     /// Its interval's upper end.
-    pub ci_upper: f64,
+    pub ci_upper: Option<f64>,
     /// The row that the replicate belongs to, with nothing measured.
     #[serde(flatten)]
     pub row: SummaryRow,
@@ -59,12 +61,40 @@ fn check_listed(row: &Row) -> Result<()> {
     }
 }
 
-/// A row's description, its simulation and its number of replicates.
-fn prepare(experiment: &Experiment, row: &Row, fit: &Fit) -> Result<(SummaryRow, Simulation, u64)> {
+/// A row's computed columns, its description and its number of replicates.
+fn prepare(experiment: &Experiment, row: &Row, fit: &Fit) -> Result<(Computed, SummaryRow, u64)> {
     let (pattern, estimator) = experiment.entries(row);
     let computed = fit.on(pattern)?;
     let described = computed.describe(&row.design, pattern, estimator, experiment.engine, experiment.seed);
-    Ok((described, experiment.simulation(row, fit)?, row.replicates.count(&computed.prediction)))
+    let count = row.replicates.count(&computed.prediction);
+    Ok((computed, described, count))
+}
+
+/// The column sums of some of a row's replicates. No program is started.
+fn column_sums(experiment: &Experiment, row: &Row, fit: &Fit, replicates: Range<u64>) -> Result<Vec<ColumnSums>> {
+    if experiment.entries(row).1.external().is_none() {
+        return Ok(experiment.simulation(row, &fit.procedure)?.column_sums(replicates));
+    }
+    let programs = Programs::new(&experiment.estimators);
+    Ok(experiment.simulation(row, &programs.method(experiment, row, fit.blocks)?)?.column_sums(replicates))
+}
+
+/// What a row's estimator answers to one replicate.
+fn answer(experiment: &Experiment, row: &Row, fit: &Fit, replicate: u64) -> Result<Answer> {
+    fn ask(
+        experiment: &Experiment,
+        row: &Row,
+        method: &impl Method,
+        replicate: u64,
+    ) -> Result<welfare_core::Result<Answer>> {
+        Ok(experiment.simulation(row, method)?.answers(replicate..replicate + 1).map(|answers| answers[0]))
+    }
+    if experiment.entries(row).1.external().is_none() {
+        return blame(&experiment.describe(row), &row.design, ask(experiment, row, &fit.procedure, replicate)?);
+    }
+    let programs = Programs::new(&experiment.estimators);
+    let method = programs.method(experiment, row, fit.blocks)?;
+    programs.run(&Silent, || ask(experiment, row, &method, replicate)?.map_err(|cause| method.failure(&cause)))
 }
 
 /// Draws one replicate of the row with this `cell` and `estimator`. It needs no result folder.
@@ -79,21 +109,22 @@ pub fn replay(experiment: &Experiment, cell: &str, estimator: &str, replicate: u
     let row = row.ok_or_else(|| Error::Input(format!("cell {cell} has no estimator with the label `{estimator}`")))?;
     check_listed(row)?;
     let fit = Fit::new(&row.design, experiment.entries(row).1)?;
-    let (described, simulation, count) = prepare(experiment, row, &fit)?;
+    let (computed, described, count) = prepare(experiment, row, &fit)?;
     if replicate >= count {
         return Err(Error::Input(format!("there is no replicate {replicate}: the row has {count}, counted from 0")));
     }
-    let sums = simulation.column_sums(replicate..replicate + 1).remove(0);
-    let raw_estimate = blame(cell, &row.design, fit.procedure.raw_estimate(&sums))?;
-    let estimate = fit.procedure.clipping().apply(raw_estimate);
+    let sums = column_sums(experiment, row, &fit, replicate..replicate + 1)?.remove(0);
+    let Answer { estimate: raw_estimate, interval } = answer(experiment, row, &fit, replicate)?;
+    let clipping = computed.clipping(&row.design, experiment.entries(row).1);
+    let estimate = clipping.apply_to_ends(raw_estimate, interval.unwrap_or_default());
     Ok(Replay {
         baseline_sum: sums.baseline as i64,
         pilot_sums: whole(&sums.pilot),
         evaluation_sums: whole(&sums.evaluation),
         raw_estimate,
         estimate: estimate.value,
-        ci_lower: estimate.lower,
-        ci_upper: estimate.upper,
+        ci_lower: interval.map(|_| estimate.lower),
+        ci_upper: interval.map(|_| estimate.upper),
         row: described,
     })
 }
@@ -168,11 +199,11 @@ pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer
         let fits = estimators.par_iter().map(|number| Fit::new(&rows[0].design, &experiment.estimators[*number]));
         let fits = fits.collect::<Result<Vec<_>>>()?;
         for row in rows {
-            let (described, simulation, count) =
-                prepare(experiment, row, &fits[estimators.partition_point(|number| *number < row.estimator)])?;
+            let fit = &fits[estimators.partition_point(|number| *number < row.estimator)];
+            let (_, described, count) = prepare(experiment, row, fit)?;
             let step = (GROUP / row.design.d()).max(1);
             for first in (0..count).step_by(step as usize) {
-                pending.add(&described, first, &simulation.column_sums(first..count.min(first + step)));
+                pending.add(&described, first, &column_sums(experiment, row, fit, first..count.min(first + step))?);
                 if pending.numbers[0].len() as u64 >= GROUP || pending.runs.len() >= 1 << 13 {
                     pending.flush(&mut writer)?;
                 }
@@ -181,6 +212,6 @@ pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer
         }
     }
     pending.flush(&mut writer)?;
-    writer.finish(&metadata(experiment))?;
+    writer.finish(&metadata(&experiment.name, experiment.seed))?;
     staged.publish()
 }

@@ -7,10 +7,8 @@ use serde::{Deserialize, Serialize};
 use welfare_core::{Design, Layout};
 use welfare_tables::Result;
 
-use crate::computed::{Computed, Fit};
-use crate::plan::fit_key;
-use crate::run::Sweep;
 use crate::store::Reader;
+use crate::work::{Work, require_computed, require_fit};
 
 const ZIPPER_LENGTH: u64 = 100;
 const MAX_ESTIMATORS: usize = 12;
@@ -54,8 +52,8 @@ pub struct Exhibits {
 
 impl Exhibits {
     /// `count` gives the number of a row's replicates.
-    pub(crate) fn gather(sweep: &Sweep, reader: &mut Reader, count: impl Fn(usize) -> u64) -> Result<Self> {
-        let (experiment, rows) = (sweep.experiment, &sweep.experiment.rows);
+    pub(crate) fn gather(work: Work, reader: &mut Reader, count: impl Fn(usize) -> u64) -> Result<Self> {
+        let (experiment, rows) = (work.experiment, &work.experiment.rows);
         // One row for each estimator, in the design with the largest `d` and then the largest `t`.
         let largest = |eligible: &dyn Fn(usize) -> bool| {
             let designs = (0..rows.len()).filter(|row| eligible(*row)).map(|row| rows[row].design);
@@ -74,22 +72,25 @@ impl Exhibits {
         let customised = experiment
             .estimators
             .iter()
-            .filter(|entry| entry.estimator.is_customised())
+            .filter(|entry| entry.built_in().map_or(true, |estimator| estimator.is_customised()))
             .map(|entry| entry.label.clone())
             .collect();
         let mut exhibits = Self { definitions, customised, ..Self::default() };
         let is_tied =
             |row: usize| count(row) > 0 && matches!(experiment.entries(&rows[row]).0.pattern.layout, Layout::Ties);
         for (row, design, estimator) in largest(&is_tied) {
-            let job = &sweep.plan.jobs[row];
-            let Computed { clipping, truth, .. } = reader.require(job.computed)?;
-            let raw = reader.draws(job.draws, 0..count(row).min(ZIPPER_LENGTH))?;
-            let intervals =
-                raw.into_iter().map(|raw| [raw, clipping.apply(raw).lower, clipping.apply(raw).upper]).collect();
-            exhibits.zippers.push(Zipper { estimator, design, truth, intervals });
+            let (job, entry) = (&work.plan.jobs[row], experiment.entries(&rows[row]).1);
+            let computed = require_computed(reader, job)?;
+            let replies = reader.replies(job.draws, 0..count(row).min(ZIPPER_LENGTH))?;
+            if let Some(replies) = replies.filter(|replies| replies.have_intervals(entry)) {
+                let estimates = replies.estimates(computed.clipping(&design, entry));
+                let intervals =
+                    estimates.into_iter().map(|(raw, estimate)| [raw, estimate.lower, estimate.upper]).collect();
+                exhibits.zippers.push(Zipper { estimator, design, truth: computed.truth, intervals });
+            }
         }
-        for (row, design, estimator) in largest(&|_| true) {
-            let Fit { procedure, .. } = reader.require(fit_key(experiment, &rows[row]))?;
+        for (row, design, estimator) in largest(&|row| experiment.entries(&rows[row]).1.external().is_none()) {
+            let procedure = require_fit(reader, experiment, &rows[row])?.procedure;
             if procedure.blocks().evaluation > 0 {
                 let (sigma, reach) = (design.sigma(), design.model().largest_effect().min(8.0 * design.sigma()));
                 let contrasts: Vec<f64> = (0..=96).map(|step| reach * f64::from(step) / 96.0).collect();

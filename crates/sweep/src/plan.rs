@@ -4,13 +4,16 @@ use std::fmt;
 use std::ops::Range;
 use std::str::FromStr;
 
-use serde::{Deserialize, Serialize};
-use welfare_core::{Design, Engine, Layout, NUMERICS_VERSION};
+use welfare_core::{Batch, LowerBound, Pattern};
 use welfare_tables::{Error, Result};
 
-use crate::experiment::{Experiment, PatternEntry, Replicates, Row};
-use crate::key::{Key, key};
+use crate::cost;
+use crate::experiment::{Experiment, Replicates, Row};
+use crate::key::{Key, design_fields, encode, key};
+use crate::provenance::FORMAT;
+use crate::records::{JobRecord, PlanHead};
 
+/// Far more than any scheduler's array holds by default, and few enough to list.
 const MAX_SHARDS: u32 = 100_000;
 /// The plan is cut into this many stripes for each shard, which are dealt out in turn. So every
 /// shard gets some of each part of the grid, and errors of the cost formula even out.
@@ -53,16 +56,17 @@ impl fmt::Display for Shard {
 }
 
 /// One row's work, with all that `status` needs to know of it.
-#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy)]
 pub(crate) struct Job {
     /// The key of the row's computed columns, and that of its raw estimates.
     pub(crate) computed: Key,
     pub(crate) draws: Key,
     pub(crate) replicates: Replicates,
+    /// Shards meet at multiples of this many replicates.
     pub(crate) batch: u64,
     /// Nanoseconds on a nominal core, for the row's share of the fit and its prediction.
     pub(crate) setup_cost: f64,
-    /// The same for one replicate.
+    /// Nanoseconds on a nominal core for one replicate.
     pub(crate) replicate_cost: f64,
 }
 
@@ -75,52 +79,86 @@ pub(crate) struct Share {
     to: f64,
 }
 
-#[derive(Debug, Serialize, Deserialize)]
+#[derive(Debug)]
 pub(crate) struct Plan {
     /// The experiment's.
     pub(crate) name: String,
     /// Changes whenever the published files would.
     pub(crate) fingerprint: Key,
-    /// One for each row of the experiment.
+    /// The number of the experiment's rows.
+    pub(crate) rows: usize,
+    /// One for each row, or none at all if the plan was read from a folder of an earlier format.
     pub(crate) jobs: Vec<Job>,
 }
 
 pub(crate) fn fit_key(experiment: &Experiment, row: &Row) -> Key {
-    key(&("fit", NUMERICS_VERSION, row.design, experiment.estimators[row.estimator].key))
+    key(&("fit", FORMAT, LowerBound::VERSION, design_fields(&row.design), experiment.entries(row).1.fit_key))
 }
 
-/// Nanoseconds on a nominal core for one replicate with this many blocks of vector messages.
-pub(crate) fn replicate_cost(engine: Engine, design: &Design, pattern: &PatternEntry, blocks: u32) -> f64 {
-    let (n, d) = (design.n() as f64, design.d() as f64);
-    let column = if matches!(pattern.pattern.layout, Layout::Ties) { 4.0 } else { 9.0 };
-    match engine {
-        Engine::Counts => 8.0 + f64::from(blocks) * d * column,
-        Engine::Participants => 200.0 + n * (12.0 + f64::from(blocks.min(1)) * d / 12.0),
+impl Job {
+    /// For a row whose fit serves this many patterns.
+    fn new(experiment: &Experiment, row: &Row, patterns: usize, generation: u32) -> Self {
+        let ((pattern, entry), engine, design) = (experiment.entries(row), experiment.engine, &row.design);
+        let computed = key(&("computed", fit_key(experiment, row), Pattern::VERSION, pattern.key));
+        let blocks = cost::likely_vector_blocks(entry.profile(), design);
+        Self {
+            computed,
+            draws: key(&("draws", computed, experiment.seed, engine.name(), engine.version(), entry.key, generation)),
+            replicates: row.replicates,
+            batch: if entry.external().is_some() {
+                Batch::whole_size(design.d())
+            } else {
+                engine.batch_size(design.d())
+            },
+            setup_cost: cost::setup(entry.profile(), design, patterns),
+            replicate_cost: cost::replicate(engine, design, pattern, blocks),
+        }
+    }
+
+    fn record(&self) -> JobRecord {
+        let Self { computed, draws, replicates: Replicates { precision, min, max }, batch, setup_cost, replicate_cost } =
+            *self;
+        JobRecord { computed, draws, replicates: (precision, min, max), batch, costs: [setup_cost, replicate_cost] }
+    }
+
+    fn restore(record: JobRecord) -> Self {
+        let JobRecord {
+            computed,
+            draws,
+            replicates: (precision, min, max),
+            batch,
+            costs: [setup_cost, replicate_cost],
+        } = record;
+        Self { computed, draws, replicates: Replicates { precision, min, max }, batch, setup_cost, replicate_cost }
     }
 }
 
 impl Plan {
-    pub(crate) fn new(experiment: &Experiment) -> Self {
+    /// `generations` has one for each of the experiment's estimators; `run/freshness.rs` says what they are.
+    pub(crate) fn new(experiment: &Experiment, generations: &[u32]) -> Self {
         let mut jobs = Vec::with_capacity(experiment.rows.len());
         for rows in experiment.rows.chunk_by(|a, b| a.design == b.design) {
-            let patterns = rows.chunk_by(|a, b| a.pattern == b.pattern).count() as f64;
-            jobs.extend(rows.iter().map(|row| {
-                let (pattern, entry) = experiment.entries(row);
-                let computed = key(&("computed", fit_key(experiment, row), pattern.key));
-                let blocks = entry.estimator.likely_vector_blocks(&row.design);
-                let fit_cost = if entry.estimator.searches() { 2e7 } else { 1e6 } * f64::from(blocks.max(1));
-                Job {
-                    computed,
-                    draws: key(&("draws", computed, experiment.seed, experiment.engine)),
-                    replicates: row.replicates,
-                    batch: experiment.engine.batch_size(row.design.d()),
-                    setup_cost: 1e5 + fit_cost / patterns,
-                    replicate_cost: replicate_cost(experiment.engine, &row.design, pattern, blocks),
-                }
-            }));
+            let patterns = rows.chunk_by(|a, b| a.pattern == b.pattern).count();
+            jobs.extend(rows.iter().map(|row| Job::new(experiment, row, patterns, generations[row.estimator])));
         }
         let draws: Vec<Key> = jobs.iter().map(|job| job.draws).collect();
-        Self { name: experiment.name.clone(), fingerprint: key(&(&experiment.text, draws)), jobs }
+        Self { name: experiment.name.clone(), fingerprint: key(&(&experiment.text, draws)), rows: jobs.len(), jobs }
+    }
+
+    pub(crate) fn to_bytes(&self) -> Vec<u8> {
+        let head = PlanHead { name: self.name.clone(), fingerprint: self.fingerprint, rows_of_format_1: 0 };
+        encode(&(head, FORMAT, self.jobs.iter().map(Job::record).collect::<Vec<_>>()))
+    }
+
+    /// Nothing if the bytes are not a plan of this format or an earlier one.
+    pub(crate) fn from_bytes(bytes: &[u8]) -> Option<Self> {
+        let (PlanHead { name, fingerprint, rows_of_format_1 }, rest) = postcard::take_from_bytes(bytes).ok()?;
+        if rows_of_format_1 > 0 {
+            return Some(Self { name, fingerprint, rows: rows_of_format_1 as usize, jobs: Vec::new() });
+        }
+        let (FORMAT, rest) = postcard::take_from_bytes::<u32>(rest).ok()? else { return None };
+        let jobs: Vec<_> = postcard::from_bytes::<Vec<JobRecord>>(rest).ok()?.into_iter().map(Job::restore).collect();
+        Some(Self { name, fingerprint, rows: jobs.len(), jobs })
     }
 
     /// Divides all work among `count` shards. It depends on the plan alone, never on what is on disk.
@@ -175,7 +213,7 @@ mod tests {
     #[test]
     fn shards_cover_every_replicate_once_and_are_balanced() {
         let text = "replicates = 30_011\nestimators = ['minimax', 'paper']\n[grid]\nd = [2, 300, 70000]\nepsilon = 1\nn = [9, 1e13]";
-        let plan = Plan::new(&Experiment::parse("a.toml".as_ref(), text).unwrap());
+        let plan = Plan::new(&Experiment::parse("a.toml".as_ref(), text).unwrap(), &[0, 0]);
         for count in [1, 2, 7, 50] {
             let (mut next, mut costs) = (vec![0; plan.jobs.len()], vec![0.0; count as usize]);
             for share in plan.shares(count) {

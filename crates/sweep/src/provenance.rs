@@ -5,10 +5,8 @@ use std::path::Path;
 use serde::Serialize;
 use welfare_tables::{Error, Footer, Result};
 
-use crate::experiment::Experiment;
-
 /// The version of the layout of a result folder, its store included.
-pub(crate) const FORMAT: u32 = 1;
+pub(crate) const FORMAT: u32 = 2;
 /// The commit that this program was built from, or `unknown`.
 pub const COMMIT: &str = env!("WELFARE_COMMIT");
 
@@ -25,14 +23,14 @@ pub struct Provenance {
     pub commit: String,
 }
 
-pub(crate) fn metadata(experiment: &Experiment) -> Vec<(&'static str, String)> {
+pub(crate) fn metadata(name: &str, seed: u64) -> Vec<(&'static str, String)> {
     vec![
         ("format_version", FORMAT.to_string()),
         ("program", "ldp-welfare".into()),
         ("program_version", env!("CARGO_PKG_VERSION").into()),
         ("commit", COMMIT.into()),
-        ("name", experiment.name.clone()),
-        ("seed", experiment.seed.to_string()),
+        ("name", name.into()),
+        ("seed", seed.to_string()),
     ]
 }
 

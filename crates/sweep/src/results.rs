@@ -6,12 +6,13 @@ use std::path::{Path, PathBuf};
 use rayon::prelude::*;
 use welfare_tables::{At, Blame, Error, Footer, Node, Result, read_settings};
 
+use crate::digest::digest;
 use crate::exhibits::Exhibits;
 use crate::experiment::rate_band;
 use crate::plan::Plan;
 use crate::provenance::Provenance;
 use crate::seal::{Content, ContentHasher, Seal};
-use crate::store::{Folder, Manifest, digest};
+use crate::store::{Folder, Manifest};
 use crate::summary::SummaryRow;
 
 /// What `experiment.toml` and `summary.parquet` hold.
@@ -65,7 +66,7 @@ pub(crate) fn summary_answers(folder: &Folder, experiment: &str, plan: Option<&P
         (Seal::Absent, None) => {
             let mut rows = 0;
             Results::for_each_row(folder.path(), |_| rows += 1)?;
-            plan.is_none_or(|plan| rows >= plan.jobs.len())
+            plan.is_none_or(|plan| rows >= plan.rows)
         }
     };
     let is_superseded = match (plan, footer.get("plan")) {

@@ -11,8 +11,8 @@ use serde::{Deserialize, Serialize};
 use welfare_tables::{At, Blame, Footer, Result, Value};
 use xxhash_rust::xxh3::Xxh3Default;
 
+use crate::digest::digest_of;
 use crate::key::key;
-use crate::store::digest_of;
 use crate::summary::SummaryRow;
 
 /// The checksum's digits before they are known.

@@ -7,18 +7,18 @@ use rayon::prelude::*;
 use welfare_tables::{Error, Footer, Result};
 
 use crate::key::Key;
-use crate::plan::Shard;
+use crate::plan::{Plan, Shard};
 use crate::publish::is_sound;
 use crate::results::Results;
-use crate::run::Holding;
 use crate::store::{Folder, Manifest, Store};
+use crate::work::Holding;
 
 /// What is done, as the store shows it. Reading it changes nothing.
 #[derive(Debug, Clone, Default, PartialEq, Eq)]
 pub struct Status {
     /// The summary rows that are done, and that are asked for.
     pub rows: (u64, u64),
-    /// The same for replicates. A count that waits on a prediction is guessed.
+    /// The replicates that are done, and that are asked for. A count that waits on a prediction is guessed.
     pub replicates: (u64, u64),
     /// The number of shards, if shards were used.
     pub shards: Option<u32>,
@@ -46,17 +46,31 @@ impl Status {
         if plan.is_some() && !has_own_replicates {
             status.notices.push("replicates/ was not written with this summary; the next sweep makes it good".into());
         }
-        let Some(plan) = plan.filter(|plan| is_summarised(plan.fingerprint)) else {
-            if !is_published {
-                return Err(Error::at(path, "no work has been done here yet; run `welfare sweep`"));
-            }
-            Results::for_each_row(path, |row| {
+        match plan.filter(|plan| is_summarised(plan.fingerprint)) {
+            Some(plan) if !plan.jobs.is_empty() => status.count_stored(&folder, &plan, &manifest)?,
+            _ if is_published => Results::for_each_row(path, |row| {
                 status.rows = (status.rows.0 + 1, status.rows.1 + 1);
                 status.replicates = (status.replicates.0 + row.replicates, status.replicates.1 + row.replicates);
-            })?;
-            return Ok(status);
-        };
-        let store = Store::open(&folder, "")?;
+            })?,
+            Some(plan) => {
+                status.rows = (0, plan.rows as u64);
+                status.missing_shards.extend(0..shards.unwrap_or(0));
+                status.notices.push("an earlier version began this sweep; this one does its work again".into());
+            }
+            None => return Err(Error::at(path, "no work has been done here yet; run `welfare sweep`")),
+        }
+        if is_published && has_own_replicates {
+            for name in manifest.parts.iter().filter(|name| !is_sound(&folder.replicates().join(name))) {
+                status.notices.push(format!("replicates/{name} is missing or damaged"));
+                status.is_published = false;
+            }
+        }
+        Ok(status)
+    }
+
+    /// Counts the rows, replicates and shards of a plan that the store holds.
+    fn count_stored(&mut self, folder: &Folder, plan: &Plan, manifest: &Manifest) -> Result<()> {
+        let (store, shards) = (Store::open(folder, "")?, self.shards);
         let (wholes, shares) = (plan.shares_of(None), plan.shares(shards.unwrap_or(1)).collect::<Vec<_>>());
         let rows = shares.par_chunk_by(|a, b| a.row == b.row).map_init(
             || store.reader(),
@@ -79,18 +93,12 @@ impl Status {
             },
         );
         for (done, wanted, late) in rows.collect::<Result<Vec<_>>>()? {
-            status.rows = (status.rows.0 + u64::from(late.is_empty()), status.rows.1 + 1);
-            status.replicates = (status.replicates.0 + done, status.replicates.1 + wanted);
-            status.missing_shards.extend(late.into_iter().filter(|_| shards.is_some()));
+            self.rows = (self.rows.0 + u64::from(late.is_empty()), self.rows.1 + 1);
+            self.replicates = (self.replicates.0 + done, self.replicates.1 + wanted);
+            self.missing_shards.extend(late.into_iter().filter(|_| shards.is_some()));
         }
-        status.notices.extend(store.notices().difference(&manifest.reported).cloned());
-        if is_published && has_own_replicates {
-            for name in manifest.parts.iter().filter(|name| !is_sound(&folder.replicates().join(name))) {
-                status.notices.push(format!("replicates/{name} is missing or damaged"));
-                status.is_published = false;
-            }
-        }
-        Ok(status)
+        self.notices.extend(store.notices().difference(&manifest.reported).cloned());
+        Ok(())
     }
 
     /// The missing shards as `sbatch --array` takes them, such as `0,3-5`.

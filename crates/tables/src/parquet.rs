@@ -58,6 +58,8 @@ pub enum Column<'a> {
     Booleans(Vec<bool>),
     /// One text a row.
     Texts(Vec<String>),
+    /// A column of one value a row, and runs of rows that have their value or are null.
+    Nullable(Box<Column<'a>>, &'a [(bool, usize)]),
 }
 
 /// A Parquet file being written.
@@ -122,6 +124,30 @@ fn run_pages(runs: &[(Value, usize)], descriptor: &Descriptor, rows: usize) -> V
     ]
 }
 
+/// The pages of a column. `present` says which rows are not null, unless all are.
+fn pages(
+    column: Column,
+    present: Option<Bitmap>,
+    descriptor: &Descriptor,
+    options: WriteOptions,
+    rows: usize,
+) -> std::result::Result<Vec<Page>, String> {
+    let (array, encoding): (Box<dyn Array>, _) = match column {
+        Column::Runs(runs) => return Ok(run_pages(&runs, descriptor, rows)),
+        Column::Nullable(column, runs) => {
+            let flags = || runs.iter().flat_map(|(is_present, rows)| std::iter::repeat_n(*is_present, *rows)).collect();
+            return pages(*column, runs.iter().any(|run| !run.0).then(flags), descriptor, options, rows);
+        }
+        Column::Floats(values) => (Box::new(PrimitiveArray::from_vec(values)), Encoding::Plain),
+        Column::Integers(values) => (Box::new(PrimitiveArray::from_vec(values)), Encoding::DeltaBinaryPacked),
+        Column::Booleans(values) => (Box::new(BooleanArray::from(Bitmap::from(values))), Encoding::Plain),
+        Column::Texts(values) => (Box::new(Utf8ViewArray::from_slice_values(values)), Encoding::Plain),
+    };
+    let page =
+        array_to_page_simple(&*array.with_validity(present), descriptor.primitive_type.clone(), options, encoding);
+    page.map(|page| vec![page]).map_err(|cause| cause.to_string())
+}
+
 impl<W: Write> ParquetWriter<W> {
     /// Starts a table of columns `(name, kind, nullable)`. `path` is for messages. Random numbers
     /// do not shrink, so tables of them are faster without `compress`.
@@ -151,22 +177,9 @@ impl<W: Write> ParquetWriter<W> {
     pub fn write<'a>(&mut self, rows: usize, columns: impl IntoIterator<Item = Column<'a>>) -> Result<()> {
         let (options, mut chunks) = (self.writer.options(), Vec::new());
         for (column, leaf) in columns.into_iter().zip(self.writer.parquet_schema().columns()) {
-            let dense = |array: &dyn Array, encoding| {
-                array_to_page_simple(array, leaf.descriptor.primitive_type.clone(), options, encoding)
-                    .map(|page| vec![page])
-            };
-            let pages = match column {
-                Column::Runs(runs) => Ok(run_pages(&runs, &leaf.descriptor, rows)),
-                Column::Floats(values) => dense(&PrimitiveArray::from_vec(values), Encoding::Plain),
-                Column::Integers(values) => dense(&PrimitiveArray::from_vec(values), Encoding::DeltaBinaryPacked),
-                Column::Booleans(values) => dense(&BooleanArray::from(Bitmap::from(values)), Encoding::Plain),
-                Column::Texts(values) => dense(&Utf8ViewArray::from_slice_values(values), Encoding::Plain),
-            };
-            let pages = Compressor::new(
-                pages.map_err(|cause| failure(&self.path, cause))?.into_iter().map(Ok),
-                options.compression,
-                Vec::new(),
-            );
+            let pages =
+                pages(column, None, &leaf.descriptor, options, rows).map_err(|cause| failure(&self.path, cause))?;
+            let pages = Compressor::new(pages.into_iter().map(Ok), options.compression, Vec::new());
             chunks.push(Ok(DynStreamingIterator::new(FallibleStreamingIterator::map_err(pages, Into::into))));
         }
         self.writer.write(rows as u64, DynIter::new(chunks.into_iter())).map_err(|cause| failure(&self.path, cause))

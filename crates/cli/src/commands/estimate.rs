@@ -168,7 +168,10 @@ pub(super) fn estimate(arguments: &EstimateArguments) -> Result<bool> {
     let protocol = Protocol::open(&arguments.protocol)?;
     let (label, estimator, interval) = match &arguments.estimator {
         None => (protocol.estimator().name().into(), protocol.estimator(), None),
-        Some(text) => read_estimator(text).map(|entry| (entry.label, entry.estimator, entry.given_interval))?,
+        Some(text) => {
+            let entry = read_estimator(text)?;
+            (entry.label.clone(), entry.built_in()?.clone(), entry.given_interval)
+        }
     };
     // An estimator's usual interval may be there only for comparison, so a trial gets it only by asking.
     let estimator = estimator.with_interval(arguments.interval.or(interval).unwrap_or(Interval::Certified));

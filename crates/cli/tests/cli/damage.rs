@@ -103,13 +103,13 @@ fn a_folder_that_is_not_this_experiments_is_refused_untouched() {
     study.sweep(SMALL, "newer");
     copy_folder(&study.path("newer"), &study.path("mixed"));
     study.write("mixed/replicates/mine.parquet", "x");
-    study.write("newer/store/format.json", r#"{"format": 2}"#);
+    study.write("newer/store/format.json", r#"{"format": 3}"#);
     study.write("notes/thesis.tex", "x");
     study.write("shop/store/prices.csv", "x");
     let causes = [
         ("other", "another experiment"),
         ("shipped", "another experiment"),
-        ("newer", "format 2"),
+        ("newer", "format 3"),
         ("mixed", "mine.parquet"),
         ("notes", "thesis.tex"),
         ("shop", "prices.csv"),
@@ -119,7 +119,7 @@ fn a_folder_that_is_not_this_experiments_is_refused_untouched() {
         study.run(&format!("sweep a.toml --out {folder}")).assert_refused(&[cause]);
         assert!(before == study.snapshot(folder), "{folder}");
     }
-    study.run("check newer").assert_refused(&["format 2"]);
+    study.run("check newer").assert_refused(&["format 3"]);
     study.sweep(&format!("name = 'other'\n{SMALL}"), "shipped");
     study.assert_same_results("shipped", "other");
 }

@@ -20,11 +20,10 @@ fn results_of_format_1_open_whole() {
     for command in ["check", "figures", "report"] {
         assert!(!study.ok(&format!("{command} results")).messages.contains("warning"));
     }
-    // Stored work is reused for as long as the numerics are those that made it.
-    let before = study.summary("results");
-    std::fs::remove_file(study.path("results/summary.parquet")).unwrap();
-    let reused = study.ok("sweep small.toml --out results").messages.contains("0 fits made, 0 replicates drawn");
-    assert_eq!(reused && study.summary("results") == before, welfare_core::NUMERICS_VERSION == 1);
+    // A sweep does the work again, and the cells keep their names and their draws.
+    let before = study.replicates("results");
+    study.ok("sweep small.toml --out results");
+    assert_eq!(study.replicates("results"), before);
 }
 
 #[test]

@@ -2,12 +2,13 @@
 
 use std::path::Path;
 
-use welfare_core::{Estimator, Interval, Options};
+use welfare_core::{Design, Estimator, Interval, Options, Profile};
 use welfare_tables::{Node, Result};
 
+use super::external::{self, External, Methods};
 use super::{degree, files, label};
 use crate::check::Check;
-use crate::key::{Key, key};
+use crate::key::{Key, estimator_key};
 
 const KEYS: [&str; 14] = [
     "name",
@@ -26,18 +27,28 @@ const KEYS: [&str; 14] = [
     "decimal-mark",
 ];
 
+/// The name under which a user's estimator is listed.
+const EXTERNAL: &str = "external";
+
+#[derive(Debug, Clone)]
+pub(crate) enum Recipe {
+    BuiltIn(Estimator),
+    External(External),
+}
+
 /// An estimator as a user has asked for it.
 #[derive(Debug, Clone)]
 pub struct EstimatorEntry {
     /// What fills the `estimator` column.
     pub label: String,
-    /// The estimator and its options.
-    pub estimator: Estimator,
+    pub(crate) recipe: Recipe,
     /// The interval, if the user has named one.
     pub given_interval: Option<Interval>,
     pub(crate) expect_fail: Vec<Check>,
     pub(crate) place: String,
+    /// A digest of what the estimator is, and one of all that decides its fit.
     pub(crate) key: Key,
+    pub(crate) fit_key: Key,
 }
 
 fn controlled_check(node: &Node) -> Result<Check> {
@@ -50,15 +61,54 @@ fn controlled_check(node: &Node) -> Result<Check> {
 impl EstimatorEntry {
     /// An estimator under its own name.
     pub fn new(estimator: Estimator) -> Self {
-        let (label, place) = (estimator.name().into(), "the default estimator".into());
-        Self { label, key: key(&estimator), estimator, given_interval: None, expect_fail: Vec::new(), place }
+        let (label, place, key) = (estimator.name().into(), "the default estimator".into(), estimator_key(&estimator));
+        Self {
+            label,
+            recipe: Recipe::BuiltIn(estimator),
+            given_interval: None,
+            expect_fail: Vec::new(),
+            place,
+            key,
+            fit_key: key,
+        }
     }
 
-    /// Reads a name or a table. A `path` in it is relative to `folder`.
+    /// Reads a name or a table. A `path` or a `command` in it is relative to `folder`.
     pub fn read(node: &Node, folder: &Path) -> Result<Self> {
-        if !node.is_table() {
-            return Ok(Self { place: node.place(), ..Self::new(node.blame(Estimator::named(&node.keyword()?))?) });
-        }
+        Self::read_with(node, folder, &Methods::default())
+    }
+
+    pub(super) fn read_with(node: &Node, folder: &Path, methods: &Methods) -> Result<Self> {
+        let name = if node.is_table() { node.child("name") } else { Some(node) };
+        let is_external = name.is_some_and(|name| name.keyword().is_ok_and(|name| name == EXTERNAL));
+        let given_label = node.child("label").map(label).transpose()?;
+        let entry = match (is_external, node.is_table()) {
+            (false, false) => Self::new(node.blame(Estimator::named(&node.keyword()?))?),
+            (false, true) => Self::read_built_in(node, folder)?,
+            (true, false) => return Err(node.error("`external` needs a table with a `command`")),
+            (true, true) => {
+                let label = given_label.clone().unwrap_or(EXTERNAL.into());
+                let external = External::read(node, &label, folder, methods)?;
+                let (key, fit_key, recipe) = (external.key(&label), external.fit_key(), Recipe::External(external));
+                Self {
+                    label,
+                    recipe,
+                    given_interval: None,
+                    expect_fail: Vec::new(),
+                    place: String::new(),
+                    key,
+                    fit_key,
+                }
+            }
+        };
+        let checks = node.child("expect-fail").into_iter().flat_map(Node::items_if_any);
+        let mut expect_fail = checks.map(controlled_check).collect::<Result<Vec<_>>>()?;
+        expect_fail.sort();
+        expect_fail.dedup();
+        Ok(Self { label: given_label.unwrap_or(entry.label), expect_fail, place: node.place(), ..entry })
+    }
+
+    fn read_built_in(node: &Node, folder: &Path) -> Result<Self> {
         let fields = node.fields(&KEYS)?;
         if let (Some((key, value)), None) =
             (["sheet", "decimal-mark"].iter().find_map(|key| Some((key, fields.get(key)?))), fields.get("path"))
@@ -79,11 +129,45 @@ impl EstimatorEntry {
         };
         let given_interval = options.interval;
         let plain = Self::new(node.blame(Estimator::new(&fields.require("name")?.keyword()?, options))?);
-        let checks = fields.get("expect-fail").map_or(&[][..], Node::items_if_any);
-        let mut expect_fail = checks.iter().map(controlled_check).collect::<Result<Vec<_>>>()?;
-        expect_fail.sort();
-        expect_fail.dedup();
-        let label = fields.read("label", label)?.unwrap_or(plain.label);
-        Ok(Self { label, given_interval, expect_fail, place: node.place(), ..plain })
+        Ok(Self { given_interval, ..plain })
+    }
+
+    /// The estimator and its options. A user's estimator is an error, since only a sweep or a replay runs one.
+    pub fn built_in(&self) -> Result<&Estimator> {
+        match &self.recipe {
+            Recipe::BuiltIn(estimator) => Ok(estimator),
+            Recipe::External(_) => Err(external::not_here(&self.place)),
+        }
+    }
+
+    pub(crate) fn external(&self) -> Option<&External> {
+        if let Recipe::External(external) = &self.recipe { Some(external) } else { None }
+    }
+
+    /// The kind of its interval.
+    pub(crate) fn interval(&self) -> Interval {
+        match &self.recipe {
+            Recipe::BuiltIn(estimator) => estimator.interval(),
+            Recipe::External(_) => Interval::External,
+        }
+    }
+
+    pub(crate) fn profile(&self) -> Profile {
+        match &self.recipe {
+            Recipe::BuiltIn(estimator) => estimator.profile(),
+            Recipe::External(external) => Profile {
+                searches: true,
+                vector_blocks: 1 + u32::from(external.pilot_share.is_some()),
+                gives_up: false,
+            },
+        }
+    }
+
+    /// Checks, without fitting, that it can run at a design.
+    pub(super) fn check(&self, design: &Design) -> welfare_core::Result<()> {
+        match &self.recipe {
+            Recipe::BuiltIn(estimator) => estimator.check(design),
+            Recipe::External(external) => external.check(design),
+        }
     }
 }

@@ -2,6 +2,7 @@
 
 mod axis;
 mod estimators;
+mod external;
 mod files;
 mod grid;
 mod limits;
@@ -11,13 +12,16 @@ mod rows;
 
 use std::path::{Component, Path, PathBuf};
 
-use welfare_core::{Design, Engine, Model};
+use welfare_core::{Design, Engine, Method, Model, Simulation};
 use welfare_tables::{Error, Fields, Node, Result, read_settings};
 
 pub use self::estimators::EstimatorEntry;
+pub(crate) use self::estimators::Recipe;
+pub use self::external::Methods;
+pub(crate) use self::external::{Answerer, Command};
 pub use self::patterns::PatternEntry;
 pub(crate) use self::replicates::{MAX_REPLICATES, Replicates};
-use crate::key::key;
+use crate::key::{design_fields, key};
 
 /// The most summary rows in an experiment.
 const MAX_ROWS: u64 = 1_000_000;
@@ -111,6 +115,11 @@ impl Experiment {
 
     /// Reads the text of the file at `path`, which gives the default name and the folder of other files.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
+        Self::parse_with(path, text, &Methods::default())
+    }
+
+    /// Reads an experiment's text, in which an `external` estimator with no `command` is the method with its label.
+    pub fn parse_with(path: &Path, text: &str, methods: &Methods) -> Result<Self> {
         let document = Node::document(path, text)?;
         let fields = document.fields(&KEYS)?;
         rate_band(&document)?;
@@ -127,7 +136,7 @@ impl Experiment {
             patterns: Vec::new(),
             rows: Vec::new(),
         };
-        experiment.list_rows(fields, read_model(fields)?, path.parent().unwrap_or(Path::new("")))?;
+        experiment.list_rows(fields, read_model(fields)?, path.parent().unwrap_or(Path::new("")), methods)?;
         Ok(experiment)
     }
 
@@ -147,11 +156,28 @@ impl Experiment {
     pub(crate) fn entries(&self, row: &Row) -> (&PatternEntry, &EstimatorEntry) {
         (&self.patterns[row.pattern], &self.estimators[row.estimator])
     }
+
+    /// A row's estimator and cell, for a message.
+    pub(crate) fn describe(&self, row: &Row) -> String {
+        let ((pattern, entry), design) = (self.entries(row), &row.design);
+        let (n, d, epsilon, cell) = (design.n(), design.d(), design.epsilon(), cell_name(design, pattern));
+        format!(
+            "{}: `{}` in cell {cell} (n = {n}, d = {d}, epsilon = {epsilon}, {})",
+            entry.place, entry.label, pattern.label
+        )
+    }
+
+    /// The simulation of a row by a method at its design.
+    pub(crate) fn simulation<'a, M: Method>(&self, row: &Row, method: &'a M) -> Result<Simulation<'a, M>> {
+        let entry = self.entries(row).0;
+        let population = blame(&entry.place, &row.design, entry.pattern.population(method))?;
+        blame(&entry.place, &row.design, Simulation::new(method, &population, self.engine, self.seed))
+    }
 }
 
 /// The name of a cell. Its letter keeps programs from reading it as a number.
 pub(crate) fn cell_name(design: &Design, pattern: &PatternEntry) -> String {
-    format!("c{:016x}", key(&(design, pattern.key, &pattern.label)) as u64)
+    format!("c{:016x}", key(&(design_fields(design), pattern.key, &pattern.label)) as u64)
 }
 
 /// Puts a design, and the place in the file that is at fault, on an error.

@@ -6,7 +6,7 @@ use welfare_core::{Layout, Pattern, PatternKind, Size};
 use welfare_tables::{Fields, Node, Result, nearest};
 
 use super::{MAX_ROWS, axis, degree, files, label};
-use crate::key::{Key, key};
+use crate::key::{Key, pattern_key};
 
 /// Each kind, and the keys that it takes besides `kind`, `label` and `baseline`.
 const KINDS: [(PatternKind, &[&str]); 8] = [
@@ -112,7 +112,7 @@ impl PatternEntry {
                 let pattern = Pattern { layout: layout.clone(), baseline };
                 entries.push(Self {
                     label: given_label.clone().unwrap_or(described),
-                    key: key(&pattern),
+                    key: pattern_key(&pattern),
                     pattern,
                     place: place.clone(),
                 });

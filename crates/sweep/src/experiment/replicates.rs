@@ -1,6 +1,5 @@
 //! How many replicates a row gets.
 
-use serde::{Deserialize, Serialize};
 use welfare_core::Prediction;
 use welfare_tables::{Node, Result};
 
@@ -9,10 +8,11 @@ pub(crate) const MAX_REPLICATES: u64 = 10_000_000_000;
 
 /// Enough replicates for a relative standard error of the MSE, within limits. A fixed count has
 /// equal limits.
-#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) struct Replicates {
-    precision: f64,
-    min: u64,
+    /// Infinite for a fixed count.
+    pub(crate) precision: f64,
+    pub(crate) min: u64,
     pub(crate) max: u64,
 }
 

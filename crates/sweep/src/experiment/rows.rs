@@ -3,11 +3,11 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use welfare_core::{Estimator, Model, Objective};
+use welfare_core::{Estimator, Model, Objective, PatternKind};
 use welfare_tables::{Fields, Node, Result};
 
 use super::grid::Grid;
-use super::{EstimatorEntry, Experiment, KEYS, PatternEntry, Replicates, Row, blame};
+use super::{EstimatorEntry, Experiment, KEYS, Methods, PatternEntry, Replicates, Row, blame};
 use crate::key::Key;
 
 const DEFAULT_PATTERNS: [&str; 2] = ["ties", "least-favourable"];
@@ -24,6 +24,7 @@ struct Lists {
 struct Catalogue<'a> {
     experiment: &'a mut Experiment,
     folder: &'a Path,
+    methods: &'a Methods,
     labels: HashMap<String, usize>,
     patterns: HashMap<(Key, String), usize>,
 }
@@ -32,7 +33,7 @@ impl Catalogue<'_> {
     fn estimators(&mut self, items: &[Node]) -> Result<Vec<usize>> {
         let (known, mut numbers) = (&mut self.experiment.estimators, Vec::new());
         for item in items {
-            let entry = EstimatorEntry::read(item, self.folder)?;
+            let entry = EstimatorEntry::read_with(item, self.folder, self.methods)?;
             let number = *self.labels.entry(entry.label.clone()).or_insert(known.len());
             known.extend((number == known.len()).then(|| entry.clone()));
             if numbers.contains(&number)
@@ -93,8 +94,9 @@ fn by_strata(patterns: &[PatternEntry], numbers: &[usize]) -> BTreeMap<Option<u6
 }
 
 impl Experiment {
-    pub(super) fn list_rows(&mut self, fields: Fields, model: Model, folder: &Path) -> Result<()> {
-        let mut catalogue = Catalogue { experiment: self, folder, labels: HashMap::new(), patterns: HashMap::new() };
+    pub(super) fn list_rows(&mut self, fields: Fields, model: Model, folder: &Path, methods: &Methods) -> Result<()> {
+        let mut catalogue =
+            Catalogue { experiment: self, folder, methods, labels: HashMap::new(), patterns: HashMap::new() };
         let top = catalogue
             .lists(fields, &Lists { estimators: Vec::new(), patterns: Vec::new(), replicates: Replicates::DEFAULT })?;
         let (grids, mut blocks) = (fields.require("grid")?, Vec::new());
@@ -122,15 +124,21 @@ impl Experiment {
                 for design in grid.designs(d, model)? {
                     blame(&place, &design, self.engine.check(&design))?;
                     for entry in lists.estimators.iter().map(|&number| &self.estimators[number]) {
-                        blame(&entry.place, &design, entry.estimator.check(&design))?;
+                        blame(&entry.place, &design, entry.check(&design))?;
                     }
                     for &pattern in patterns {
                         blame(&self.patterns[pattern].place, &design, self.patterns[pattern].pattern.check(&design))?;
                         let row = |&estimator| Row { design, pattern, estimator, replicates: lists.replicates };
-                        self.rows.extend(lists.estimators.iter().map(row));
+                        // A user's estimator does not know its own worst contrast.
+                        let is_own_worst = self.patterns[pattern].pattern.kind() == PatternKind::LeastFavourable;
+                        let has_row = |number: &&usize| !is_own_worst || self.estimators[**number].external().is_none();
+                        self.rows.extend(lists.estimators.iter().filter(has_row).map(row));
                     }
                 }
             }
+        }
+        if self.rows.is_empty() {
+            return Err(grids.error("an `external` estimator has no `least-favourable` row, so there is no row at all"));
         }
         let order =
             |row: &Row| (row.design.d(), row.design.epsilon().to_bits(), row.design.n(), row.pattern, row.estimator);

@@ -2,6 +2,7 @@
 
 use welfare_core::Clipping;
 
+use crate::replies::Reply;
 use crate::summary::{Measured, SummaryRow};
 
 /// The columns of some replicates.
@@ -14,12 +15,14 @@ pub(super) struct Outcomes {
     pub(super) upper: Vec<f64>,
     pub(super) covered: Vec<bool>,
     pub(super) length: Vec<f64>,
+    /// Runs of replicates, and whether they have intervals. Where not, the last four columns mean nothing.
+    pub(super) have_intervals: Vec<(bool, usize)>,
 }
 
 impl Outcomes {
-    pub(super) fn extend(&mut self, raw: &[f64], clipping: Clipping, truth: f64) {
-        let estimates = || raw.iter().map(move |raw| clipping.apply(*raw));
-        self.raw.extend(raw);
+    pub(super) fn extend(&mut self, replies: &[impl Reply], clipping: Clipping, truth: f64) {
+        let estimates = || replies.iter().map(move |reply| reply.estimate(clipping));
+        self.raw.extend(replies.iter().map(|reply| reply.raw()));
         self.estimate.extend(estimates().map(|estimate| estimate.value));
         self.squared_error.extend(estimates().map(|estimate| (estimate.value - truth) * (estimate.value - truth)));
         self.lower.extend(estimates().map(|estimate| estimate.lower));
@@ -38,21 +41,21 @@ struct Spread {
 
 /// A sum in eight fixed lanes, which vector instructions give without changing a bit.
 #[inline]
-fn sum(raw: &[f64], term: impl Fn(f64) -> f64) -> f64 {
-    let ((chunks, rest), mut lanes) = (raw.as_chunks::<8>(), [0.0; 8]);
+fn sum<R: Copy>(replies: &[R], term: impl Fn(R) -> f64) -> f64 {
+    let ((chunks, rest), mut lanes) = (replies.as_chunks::<8>(), [0.0; 8]);
     for chunk in chunks {
         (0..8).for_each(|lane| lanes[lane] += term(chunk[lane]));
     }
-    lanes.into_iter().chain(rest.iter().map(|raw| term(*raw))).sum()
+    lanes.into_iter().chain(rest.iter().map(|reply| term(*reply))).sum()
 }
 
 impl Spread {
     /// Two passes, taken about the first value so that equal values have exactly no spread.
     #[inline]
-    fn of(raw: &[f64], value: impl Fn(f64) -> f64) -> Self {
-        let first = value(raw[0]);
-        let mean = first + sum(raw, |raw| value(raw) - first) / raw.len() as f64;
-        Self { mean, squares: sum(raw, |raw| (value(raw) - mean) * (value(raw) - mean)) }
+    fn of<R: Copy>(replies: &[R], value: impl Fn(R) -> f64) -> Self {
+        let first = value(replies[0]);
+        let mean = first + sum(replies, |reply| value(reply) - first) / replies.len() as f64;
+        Self { mean, squares: sum(replies, |reply| (value(reply) - mean) * (value(reply) - mean)) }
     }
 }
 
@@ -67,17 +70,17 @@ pub(super) struct Tally {
 
 impl Tally {
     /// Of at least one replicate.
-    pub(super) fn of(raw: &[f64], clipping: Clipping, truth: f64) -> Self {
-        let error = move |raw| clipping.apply(raw).value - truth;
+    pub(super) fn of<R: Reply>(replies: &[R], clipping: Clipping, truth: f64) -> Self {
+        let error = move |reply: R| reply.estimate(clipping).value - truth;
         let spreads = [
-            Spread::of(raw, error),
-            Spread::of(raw, |raw| error(raw) * error(raw)),
-            Spread::of(raw, |raw| raw - truth),
-            Spread::of(raw, |raw| (raw - truth) * (raw - truth)),
-            Spread::of(raw, |raw| clipping.apply(raw).upper - clipping.apply(raw).lower),
+            Spread::of(replies, error),
+            Spread::of(replies, |reply| error(reply) * error(reply)),
+            Spread::of(replies, |reply| reply.raw() - truth),
+            Spread::of(replies, |reply| (reply.raw() - truth) * (reply.raw() - truth)),
+            Spread::of(replies, |reply| reply.estimate(clipping).upper - reply.estimate(clipping).lower),
         ];
-        let covered = raw.iter().map(|raw| u64::from(clipping.apply(*raw).covers(truth))).sum();
-        Self { count: raw.len() as u64, covered, spreads }
+        let covered = replies.iter().map(|reply| u64::from(reply.estimate(clipping).covers(truth))).sum();
+        Self { count: replies.len() as u64, covered, spreads }
     }
 
     /// Pools two stretches of replicates, by the formula of Chan, Golub and LeVeque.

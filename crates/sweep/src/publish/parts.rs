@@ -9,14 +9,17 @@ use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use rayon::prelude::*;
+use welfare_core::pieces;
 use welfare_tables::{At, Column, Error, Footer, Kind, ParquetWriter, Result, Staged};
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Publisher;
 use super::outcomes::Outcomes;
+use crate::digest::digest;
 use crate::key::key;
 use crate::provenance::{FORMAT, Provenance, metadata};
-use crate::store::{Folder, PIECE, digest, file_name, is_hidden, list};
+use crate::replies::with_replies;
+use crate::store::{Folder, PIECE, file_name, is_hidden, list};
 use crate::summary::{SHARED_COLUMNS, repeated, shared_columns_and};
 
 const OWN_COLUMNS: [(&str, Kind); 8] = [
@@ -29,6 +32,9 @@ const OWN_COLUMNS: [(&str, Kind); 8] = [
     ("covered", Kind::Boolean),
     ("length", Kind::Float),
 ];
+
+/// The last of those, which are null for an estimator that gives no interval.
+const INTERVAL_COLUMNS: usize = 4;
 
 pub(super) struct Part {
     /// Its place among all replicate rows.
@@ -90,10 +96,6 @@ impl<W: Write> Write for Hashing<W> {
     }
 }
 
-fn cut(rows: Range<u64>, size: u64) -> impl Iterator<Item = Range<u64>> {
-    rows.clone().step_by(size as usize).map(move |start| start..rows.end.min(start + size))
-}
-
 impl Publisher<'_> {
     /// The summary rows, and their replicates, at a place among all replicate rows.
     fn segments(&self, rows: Range<u64>) -> impl Iterator<Item = (usize, Range<u64>)> {
@@ -105,18 +107,18 @@ impl Publisher<'_> {
 
     /// The parts that should exist. A small experiment has several too, so that threads share the writing.
     pub(super) fn parts(&self) -> Vec<Part> {
-        let (experiment, total) = (self.sweep.experiment, self.total());
+        let (experiment, total) = (self.work.experiment, self.total());
         let size = (total / 16).clamp(2 * PIECE, 1 << 22).next_multiple_of(PIECE);
         let part = |(number, rows): (usize, Range<u64>)| {
             let content =
                 self.segments(rows.clone()).fold(key(&(FORMAT, &experiment.name)), |before, (row, replicates)| {
                     let (pattern, estimator) = experiment.entries(&experiment.rows[row]);
-                    key(&(before, self.sweep.plan.jobs[row].draws, &pattern.label, &estimator.label, replicates))
+                    key(&(before, self.work.plan.jobs[row].draws, &pattern.label, &estimator.label, replicates))
                 });
             Part { rows, stem: format!("part-{number:05}-{:016x}", content as u64), name: None }
         };
         // With no replicates there is one empty part, so that readers still find the columns.
-        cut(0..total, size).chain((total == 0).then_some(0..0)).enumerate().map(part).collect()
+        pieces(0..total, size).chain((total == 0).then_some(0..0)).enumerate().map(part).collect()
     }
 
     /// Gives each part its file, if there is a sound one. Returns the files that must go.
@@ -128,7 +130,7 @@ impl Publisher<'_> {
             (number, number.map(|_| is_sound(&path)), path)
         };
         let mut unwanted = Vec::new();
-        for (number, sound, path) in entries(&self.sweep.folder)?.into_par_iter().map(judge).collect::<Vec<_>>() {
+        for (number, sound, path) in entries(self.work.folder)?.into_par_iter().map(judge).collect::<Vec<_>>() {
             match number.map(|number| &mut parts[number].name) {
                 Some(name @ None) if sound == Some(true) => *name = Some(file_name(&path)),
                 _ => {
@@ -147,7 +149,7 @@ impl Publisher<'_> {
         if stem_of(&file_name(path)).is_some() {
             return fs::remove_file(path).at(path);
         }
-        let aside = self.sweep.folder.store().join("set-aside");
+        let aside = self.work.folder.store().join("set-aside");
         fs::create_dir_all(&aside).at(&aside)?;
         let target = aside.join(format!("{:016x}-{}", digest(path).at(path)?, file_name(path)));
         self.notice(path, &format!("duplicates a result file; it is moved to {}", target.display()));
@@ -155,28 +157,35 @@ impl Publisher<'_> {
     }
 
     pub(super) fn write_part(&self, part: &mut Part) -> Result<()> {
-        let (folder, columns) = (&self.sweep.folder, shared_columns_and(&OWN_COLUMNS));
+        let (folder, mut columns) = (self.work.folder, shared_columns_and(&OWN_COLUMNS));
+        columns.iter_mut().rev().take(INTERVAL_COLUMNS).for_each(|(_, _, is_nullable)| *is_nullable = true);
         let (staged, mut reader) = (Staged::within(&folder.staging(), &folder.replicates())?, self.store.reader());
         let mut writer =
             ParquetWriter::new(Hashing(staged.file(), Xxh3Default::new()), &folder.replicates(), &columns, false)?;
-        for group in cut(part.rows.clone(), PIECE) {
+        for group in pieces(part.rows.clone(), PIECE) {
             let (mut described, mut numbers, mut outcomes) = (Vec::new(), Vec::new(), Outcomes::default());
             for (row, replicates) in self.segments(group.clone()) {
-                let (summary, computed) = self.describe(row, &mut reader)?;
-                let raw = reader.draws(self.sweep.plan.jobs[row].draws, replicates.clone())?;
-                outcomes.extend(&raw, computed.clipping, computed.truth);
+                let (summary, clipping) = self.describe(row, &mut reader)?;
+                let (replies, have_intervals) = self.replies(row, replicates.clone(), &mut reader)?;
+                with_replies!(&replies, |replies| outcomes.extend(replies, clipping, summary.truth));
+                outcomes.have_intervals.push((have_intervals, replies.len()));
                 numbers.extend(replicates.start as i64..replicates.end as i64);
-                described.push((summary, raw.len()));
+                described.push((summary, replies.len()));
             }
-            let Outcomes { raw, estimate, squared_error, lower, upper, covered, length } = outcomes;
+            let Outcomes { raw, estimate, squared_error, lower, upper, covered, length, have_intervals } = outcomes;
             let mut columns = repeated(described.iter().map(|(row, times)| (row, *times)), SHARED_COLUMNS);
             columns.push(Column::Integers(numbers));
-            columns.extend([estimate, raw, squared_error, lower, upper].map(Column::Floats));
-            columns.extend([Column::Booleans(covered), Column::Floats(length)]);
+            columns.extend([estimate, raw, squared_error].map(Column::Floats));
+            let of_intervals =
+                [Column::Floats(lower), Column::Floats(upper), Column::Booleans(covered), Column::Floats(length)];
+            columns.extend(of_intervals.map(|column| Column::Nullable(Box::new(column), &have_intervals)));
             writer.write((group.end - group.start) as usize, columns)?;
-            self.observer.advance(group.end - group.start);
+            self.work.observer.advance(group.end - group.start);
         }
-        let name = part_name(&part.stem, writer.finish(&metadata(self.sweep.experiment))?.1.digest());
+        let name = part_name(
+            &part.stem,
+            writer.finish(&metadata(&self.work.experiment.name, self.work.experiment.seed))?.1.digest(),
+        );
         staged.publish_as(&folder.replicates().join(&name)).map(|()| part.name = Some(name))
     }
 }

@@ -4,13 +4,10 @@ use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
 
-use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
 use welfare_tables::{At, Error, Footer, Result, Staged, write_whole};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::experiment::Experiment;
-use crate::key::encode;
 use crate::plan::Plan;
 use crate::provenance::{FORMAT, Provenance, check_format};
 use crate::seal::Seal;
@@ -21,11 +18,16 @@ struct Marker {
     format: u64,
     #[serde(default)]
     name: String,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    program: Option<String>,
 }
 
 impl Marker {
-    fn bytes(name: &str) -> Vec<u8> {
-        serde_json::to_vec(&Self { format: FORMAT.into(), name: name.into() }).expect("plain data always serialise")
+    /// From format 2 on it names the program too, so that no format's marker is one byte from another's.
+    fn bytes(name: &str, format: u32) -> Vec<u8> {
+        let program = (format > 1).then(|| "ldp-welfare".into());
+        serde_json::to_vec(&Self { format: format.into(), name: name.into(), program })
+            .expect("plain data always serialise")
     }
 }
 
@@ -73,17 +75,16 @@ pub(crate) fn remove_if_present(path: &Path) -> Result<()> {
     }
 }
 
-/// A value's compact form, followed by the XXH3 digest of that form.
-pub(crate) fn checksummed(value: &impl Serialize) -> Vec<u8> {
-    let mut bytes = encode(value);
+/// Some bytes, followed by their XXH3 digest.
+pub(crate) fn checksummed(mut bytes: Vec<u8>) -> Vec<u8> {
     bytes.extend(xxh3_64(&bytes).to_le_bytes());
     bytes
 }
 
-/// The value that [`checksummed`] wrote, unless the bytes are damaged.
-pub(crate) fn verified<T: DeserializeOwned>(bytes: &[u8]) -> Option<T> {
+/// The bytes that were given to [`checksummed`], unless they are damaged.
+pub(crate) fn verified(bytes: &[u8]) -> Option<&[u8]> {
     let (body, checksum) = bytes.split_last_chunk()?;
-    if xxh3_64(body).to_le_bytes() == *checksum { postcard::from_bytes(body).ok() } else { None }
+    (xxh3_64(body).to_le_bytes() == *checksum).then_some(body)
 }
 
 impl Folder {
@@ -150,7 +151,9 @@ impl Folder {
         let Ok(bytes) = fs::read(self.marker()) else {
             return Ok(Ownership { name: witness.or(summary_name), is_marker_damaged: false });
         };
-        let is_garbled = witness.as_ref().is_some_and(|name| differ_in_one_byte(&bytes, &Marker::bytes(name)));
+        let is_garbled = witness
+            .iter()
+            .any(|name| (1..=FORMAT).any(|format| differ_in_one_byte(&bytes, &Marker::bytes(name, format))));
         match serde_json::from_slice::<Marker>(&bytes) {
             Ok(marker) if !is_garbled => {
                 check_format(&self.marker(), &marker.format.to_string())?;
@@ -170,18 +173,18 @@ impl Folder {
         Ok(self.ownership()?.is_marker_damaged.then_some("store/format.json is damaged; it is written again"))
     }
 
-    /// Refuses a folder that is neither new nor this experiment's. It writes nothing.
-    pub(crate) fn admit(&self, experiment: &Experiment) -> Result<()> {
+    /// Refuses a folder that is neither new nor that of the experiment with this name and text. It writes nothing.
+    pub(crate) fn admit(&self, name: &str, text: &str) -> Result<()> {
         // Listing comes first: whatever a sweep that starts now adds, its marker is there before it.
         let entries = [list(&self.0)?, list(&self.store())?].concat();
         let is_ours = |path: &PathBuf| {
             is_hidden(path)
                 || *path == self.store()
-                || (*path == self.experiment() && fs::read(path).is_ok_and(|text| text == experiment.text.as_bytes()))
+                || (*path == self.experiment() && fs::read(path).is_ok_and(|bytes| bytes == text.as_bytes()))
         };
         let cause = match (self.owner()?, entries.iter().find(|path| !is_ours(path))) {
-            (Some(name), _) if name != experiment.name => {
-                format!("it holds the results of another experiment, {name:?}, not {:?}", experiment.name)
+            (Some(owner), _) if owner != name => {
+                format!("it holds the results of another experiment, {owner:?}, not {name:?}")
             }
             (None, Some(stranger)) => {
                 format!("it is not a result folder, and holds other files, such as {}", stranger.display())
@@ -192,18 +195,18 @@ impl Folder {
     }
 
     /// Marks an admitted folder as this experiment's.
-    pub(crate) fn claim(&self, experiment: &Experiment) -> Result<()> {
+    pub(crate) fn claim(&self, name: &str, text: &str) -> Result<()> {
         fs::create_dir_all(self.store()).at(&self.store())?;
-        let marker = Marker::bytes(&experiment.name);
+        let marker = Marker::bytes(name, FORMAT);
         if !self.marker().exists() {
             let staged = Staged::new(&self.marker())?;
             staged.file().write_all(&marker).at(&self.marker())?;
             // Of two sweeps that start together, one names the folder and the other must agree.
             staged
                 .publish_new()
-                .or_else(|failure| if self.marker().exists() { self.admit(experiment) } else { Err(failure) })?;
+                .or_else(|failure| if self.marker().exists() { self.admit(name, text) } else { Err(failure) })?;
         } else {
-            self.admit(experiment)?;
+            self.admit(name, text)?;
         }
         update(&self.marker(), &marker)
     }
@@ -232,7 +235,10 @@ impl Folder {
             Err(failure) if failure.kind() == ErrorKind::NotFound => return Ok(None),
             bytes => bytes.at(&path)?,
         };
-        verified(&bytes).map(Some).ok_or_else(|| Error::at(&path, "it is damaged; run the sweep again to restore it"))
+        verified(&bytes)
+            .and_then(Plan::from_bytes)
+            .map(Some)
+            .ok_or_else(|| Error::at(&path, "it is damaged; run the sweep again to restore it"))
     }
 
     /// The number of shards that last shared the work.

@@ -1,11 +1,13 @@
 //! A journal: checksummed records that one process appends and nobody rewrites.
 //!
-//! A record holds a range of bytes of the value that its key names. It is a header of six
-//! little-endian words, and then those bytes:
+//! A record holds a value, or the numbers of some replicates in a row. It is a header of six
+//! little-endian words, and then its bytes:
 //!
 //! ```text
-//! key (two words) | start | length, plus 2³² for raw estimates | XXH3 of the bytes | XXH3 of the five words before
+//! key (two words) | first replicate | bytes + 2³² × numbers a replicate | XXH3 of the bytes | XXH3 of the five words before
 //! ```
+//!
+//! A value has 0 for its first replicate and for the numbers a replicate.
 
 use std::fs::File;
 use std::io::{self, BufReader, IoSlice, Read, Seek, SeekFrom, Write};
@@ -21,24 +23,33 @@ pub(super) const ENDING: &str = ".journal";
 
 /// Where a record is, and what its header says.
 #[derive(Debug, Clone, Copy)]
-pub(super) struct Record {
+pub(crate) struct Record {
     pub(super) key: Key,
-    pub(super) start: u64,
-    pub(super) length: u32,
-    pub(super) is_draws: bool,
+    /// Its first replicate.
+    pub(crate) start: u64,
+    /// In bytes.
+    length: u32,
+    /// The numbers of one replicate, or 0 for a value.
+    pub(super) width: u8,
     checksum: u64,
     /// The journal's number in the store, and the place of the header in it.
-    pub(super) journal: u32,
+    pub(crate) journal: u32,
     pub(super) offset: u64,
 }
 
 impl Record {
+    /// The bytes of one replicate. A value counts as one replicate.
+    pub(super) fn stride(&self) -> usize {
+        if self.width == 0 { self.length.max(1) as usize } else { 8 * usize::from(self.width) }
+    }
+
+    /// The replicate after its last.
     pub(super) fn end(&self) -> u64 {
-        self.start + u64::from(self.length)
+        self.start.saturating_add(u64::from(self.length) / self.stride() as u64)
     }
 
     fn header(&self) -> [u8; HEADER] {
-        let length = u64::from(self.length) | u64::from(self.is_draws) << 32;
+        let length = u64::from(self.length) | u64::from(self.width) << 32;
         let words = [self.key as u64, (self.key >> 64) as u64, self.start, length, self.checksum].map(u64::to_le_bytes);
         let mut header = [0; HEADER];
         header[..40].copy_from_slice(words.as_flattened());
@@ -53,7 +64,7 @@ impl Record {
             key,
             start: word(2),
             length: length as u32,
-            is_draws: length >> 32 == 1,
+            width: (length >> 32) as u8,
             checksum: word(4),
             journal,
             offset,
@@ -141,13 +152,13 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
-    pub(super) fn new(key: Key, start: u64, is_draws: bool, bytes: &'a [u8]) -> Self {
+    pub(super) fn new(key: Key, start: u64, width: u8, bytes: &'a [u8]) -> Self {
         Self {
             record: Record {
                 key,
                 start,
                 length: bytes.len() as u32,
-                is_draws,
+                width,
                 checksum: xxh3_64(bytes),
                 journal: 0,
                 offset: 0,

@@ -1,13 +1,9 @@
 //! What a folder held when it was last published, so that a later loss can be named.
 
 use std::collections::{BTreeMap, BTreeSet};
-use std::fs::File;
-use std::io::{self, BufRead, BufReader, Read};
-use std::path::Path;
 
 use serde::{Deserialize, Serialize};
 use welfare_tables::{Blame, Result, write_whole};
-use xxhash_rust::xxh3::Xxh3Default;
 
 use super::Folder;
 use crate::key::Key;
@@ -38,20 +34,4 @@ impl Manifest {
     pub(crate) fn write(&self, folder: &Folder) -> Result<()> {
         write_whole(&folder.manifest(), &serde_json::to_vec_pretty(self).blame(&folder.manifest())?)
     }
-}
-
-/// The XXH3 digest of a file.
-pub(crate) fn digest(path: &Path) -> io::Result<u64> {
-    digest_of(File::open(path)?)
-}
-
-/// The XXH3 digest of all that a reader gives.
-pub(crate) fn digest_of(bytes: impl Read) -> io::Result<u64> {
-    let (mut reader, mut hasher) = (BufReader::with_capacity(1 << 17, bytes), Xxh3Default::new());
-    while let bytes @ [_, ..] = reader.fill_buf()? {
-        hasher.update(bytes);
-        let length = bytes.len();
-        reader.consume(length);
-    }
-    Ok(hasher.digest())
 }

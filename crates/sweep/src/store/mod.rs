@@ -14,10 +14,12 @@ use serde::Serialize;
 use welfare_tables::{At, Result};
 
 pub(crate) use self::folder::{Folder, checksummed, file_name, is_hidden, list, remove_if_present, update, verified};
-use self::journal::{Entry, Record, Writer};
-pub(crate) use self::manifest::{Manifest, digest, digest_of};
+pub(crate) use self::journal::Record;
+use self::journal::{Entry, Writer};
+pub(crate) use self::manifest::Manifest;
 pub(crate) use self::reader::Reader;
 use crate::key::{Key, encode};
+use crate::replies::Replies;
 
 /// The most replicates in one record. It is part of the format: readers look back this far.
 pub(crate) const PIECE: u64 = 1 << 16;
@@ -36,7 +38,7 @@ pub(crate) struct Store {
     notices: Mutex<BTreeSet<String>>,
 }
 
-fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+pub(crate) fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
     mutex.lock().unwrap_or_else(PoisonError::into_inner)
 }
 
@@ -95,13 +97,13 @@ impl Store {
 
     /// Stores a fit or a row's computed columns.
     pub(crate) fn add_value(&self, key: Key, value: &impl Serialize) -> Result<()> {
-        self.append(&Entry::new(key, 0, false, &encode(value)))
+        self.append(&Entry::new(key, 0, 0, &encode(value)))
     }
 
-    /// Stores at most [`PIECE`] raw estimates, from replicate `first` on.
-    pub(crate) fn add_draws(&self, key: Key, first: u64, estimates: &[f64]) -> Result<()> {
-        let bytes: Vec<[u8; 8]> = estimates.iter().map(|estimate| estimate.to_le_bytes()).collect();
-        self.append(&Entry::new(key, 8 * first, true, bytes.as_flattened()))
+    /// Stores at most [`PIECE`] replicates, from the one numbered `first` on.
+    pub(crate) fn add_replies(&self, key: Key, first: u64, replies: &Replies) -> Result<()> {
+        let bytes: Vec<[u8; 8]> = replies.numbers.iter().map(|number| number.to_le_bytes()).collect();
+        self.append(&Entry::new(key, first, replies.width as u8, bytes.as_flattened()))
     }
 
     /// Waits until this process's journal is on disk. A network file system may report a full quota only now.

@@ -7,11 +7,12 @@ use rayon::prelude::*;
 use welfare_core::{Design, Engine};
 use welfare_tables::Result;
 
+use super::Sweep;
 use crate::computed::Fit;
+use crate::cost;
 use crate::experiment::{Experiment, PatternEntry, cell_name};
-use crate::plan::replicate_cost;
-use crate::run::{Holding, Sweep, length};
 use crate::store::Store;
+use crate::work::{Holding, length};
 
 /// Bytes on disk for each replicate, in the store and in `replicates/`, and for each summary row.
 const REPLICATE_BYTES: f64 = 8.0 + 48.3;
@@ -41,14 +42,15 @@ fn slowness() -> Result<f64> {
         "estimators = 'paper'\npatterns = 'ties'\ngrid = { d = 4096, epsilon = 1, n = 1e9 }",
     )?;
     let (row, design) = (&probe.rows[0], probe.rows[0].design);
-    let simulation = probe.simulation(row, &Fit::new(&design, &probe.estimators[0])?)?;
+    let fit = Fit::new(&design, &probe.estimators[0])?;
+    let simulation = probe.simulation(row, &fit.procedure)?;
     let time = |_| {
         let start = Instant::now();
         black_box(simulation.raw_estimates(0..200));
         start.elapsed().as_nanos() as f64
     };
     Ok((0..5).map(time).fold(f64::INFINITY, f64::min)
-        / (200.0 * replicate_cost(Engine::Counts, &design, &probe.patterns[0], 1)))
+        / (200.0 * cost::replicate(Engine::Counts, &design, &probe.patterns[0], 1)))
 }
 
 impl Sweep<'_> {
@@ -68,11 +70,13 @@ impl Sweep<'_> {
     /// Sizes the work that is left. It writes nothing.
     pub fn forecast(&self) -> Result<Forecast> {
         self.admit()?;
-        let (store, shares) = (Store::open(&self.folder, "")?, self.plan.shares_of(self.shard));
+        let store = Store::open(&self.folder, "")?;
+        let plan = self.plan(&store)?;
+        let shares = plan.shares_of(self.shard);
         let rows = shares.par_chunk_by(|a, b| a.row == b.row).map_init(
             || store.reader(),
             |reader, shares| {
-                let job = &self.plan.jobs[shares[0].row];
+                let job = &plan.jobs[shares[0].row];
 
                 let (setup, count, left) = match Holding::read(reader, job, shares)? {
                     Some(holding) => (0.0, holding.wanted, holding.missing()),

@@ -1,0 +1,179 @@
+//! A user's estimator, as an experiment names it: a program, or a method that the caller supplies.
+
+use std::collections::BTreeMap;
+use std::fmt;
+use std::path::{Path, PathBuf};
+use std::sync::Arc;
+
+use welfare_core::{Blocks, Design, Estimator, MAX_LISTED_STRATA, Method, Objective, Options, Procedure, Target};
+use welfare_tables::{At, Error, Node, Result};
+
+use crate::digest::digest;
+use crate::key::{Key, estimator_key, key};
+
+pub(super) const KEYS: [&str; 7] =
+    ["name", "label", "command", "version", "expect-fail", "baseline-share", "pilot-share"];
+
+/// Makes a method for a design. The method must take the blocks that it is given.
+type Maker = dyn Fn(&Design, Blocks) -> Box<dyn Method> + Send + Sync;
+
+/// Methods written in Rust, by label, for the `external` estimators that have no `command`.
+#[derive(Clone, Default)]
+pub struct Methods(BTreeMap<String, Arc<Maker>>);
+
+impl Methods {
+    /// Adds the estimator with this label. `make` gives its method for a design, and the blocks that it must take.
+    #[must_use]
+    pub fn with<M: Method + 'static>(
+        mut self,
+        label: &str,
+        make: impl Fn(&Design, Blocks) -> M + Send + Sync + 'static,
+    ) -> Self {
+        self.0.insert(label.into(), Arc::new(move |design, blocks| Box::new(make(design, blocks))));
+        self
+    }
+}
+
+/// A program and its arguments.
+#[derive(Debug, Clone)]
+pub(crate) struct Command {
+    /// Never empty.
+    pub(crate) words: Vec<String>,
+    /// The experiment's folder, in which it is started.
+    pub(crate) folder: PathBuf,
+    /// The files that it named when the experiment was read, and their digests then.
+    files: Vec<(PathBuf, u64)>,
+}
+
+impl Command {
+    fn read(node: &Node, folder: &Path) -> Result<Self> {
+        let words = node.items()?.iter().map(Node::scalar).collect::<Result<Vec<_>>>()?;
+        let (folder, mut files) = (std::path::absolute(Path::new(".").join(folder)).at(folder)?, Vec::new());
+        if node.text().is_ok_and(|line| line.contains(' ') && !folder.join(line).is_file()) {
+            return Err(
+                node.error("no shell runs `command`, so write it as a list, such as [\"python3\", \"mine.py\"]")
+            );
+        }
+        // A file may be named by itself, as the value of an option, or inside a line of code.
+        let parts = |word: &'_ String| {
+            word.split(|c: char| c.is_whitespace() || "='\"(),;".contains(c)).map(String::from).collect::<Vec<_>>()
+        };
+        for name in words.iter().cloned().chain(words.iter().flat_map(parts)) {
+            let path = folder.join(name);
+            if path.is_file() && files.iter().all(|(known, _)| *known != path) {
+                files.push((path.clone(), digest(&path).at(&path)?));
+            }
+        }
+        Ok(Self { words, folder, files })
+    }
+
+    /// A file that it names and that has changed since the experiment was read.
+    pub(crate) fn changed_file(&self) -> Option<&Path> {
+        self.files.iter().find(|(path, then)| digest(path).ok() != Some(*then)).map(|(path, _)| path.as_path())
+    }
+}
+
+#[derive(Clone)]
+pub(crate) enum Answerer {
+    Program(Command),
+    Supplied(Arc<Maker>),
+}
+
+impl fmt::Debug for Answerer {
+    fn fmt(&self, formatter: &mut fmt::Formatter) -> fmt::Result {
+        match self {
+            Self::Program(command) => command.fmt(formatter),
+            Self::Supplied(_) => formatter.write_str("Supplied"),
+        }
+    }
+}
+
+#[derive(Debug, Clone)]
+pub(crate) struct External {
+    pub(crate) answerer: Answerer,
+    version: Option<String>,
+    baseline_share: Option<f64>,
+    pub(crate) pilot_share: Option<f64>,
+}
+
+/// The estimators whose blocks a user's takes: the first that has vector messages, or else the last.
+fn hosts(target: Target) -> Vec<Estimator> {
+    let plug_in = Estimator::new("plug-in", Options::default()).ok().filter(|_| target != Target::Ate);
+    [Estimator::leading(target, Objective::Mse)].into_iter().chain(plug_in).collect()
+}
+
+impl External {
+    pub(super) fn read(node: &Node, label: &str, folder: &Path, methods: &Methods) -> Result<Self> {
+        let fields = node.fields(&KEYS)?;
+        let answerer = match (fields.get("command"), methods.0.get(label)) {
+            (Some(command), _) => Answerer::Program(Command::read(command, folder)?),
+            (None, Some(make)) => Answerer::Supplied(make.clone()),
+            (None, None) => return Err(node.error("`external` needs a `command`, such as [\"python3\", \"mine.py\"]")),
+        };
+        Ok(Self {
+            answerer,
+            version: fields.read("version", Node::scalar)?,
+            baseline_share: fields.read("baseline-share", Node::number)?,
+            pilot_share: fields.read("pilot-share", Node::number)?,
+        })
+    }
+
+    /// Whether its key says what it is. That of a supplied method with no `version` holds only a label.
+    pub(crate) fn is_identified(&self) -> bool {
+        self.version.is_some() || matches!(self.answerer, Answerer::Program(_))
+    }
+
+    /// A digest of all that is known to decide its answers.
+    pub(super) fn key(&self, label: &str) -> Key {
+        let identity = match &self.answerer {
+            Answerer::Program(command) => {
+                key(&(&command.words, command.files.iter().map(|file| file.1).collect::<Vec<_>>()))
+            }
+            Answerer::Supplied(_) => key(&label),
+        };
+        key(&("external", identity, &self.version, self.baseline_share, self.pilot_share))
+    }
+
+    /// A digest of all that decides its blocks.
+    pub(super) fn fit_key(&self) -> Key {
+        let hosts: Vec<_> =
+            [Target::Welfare, Target::Ate].into_iter().flat_map(hosts).map(|host| estimator_key(&host)).collect();
+        key(&("external", hosts, self.baseline_share, self.pilot_share))
+    }
+
+    /// What fills the `method` column.
+    pub(crate) fn describe(&self) -> String {
+        let what = match &self.answerer {
+            Answerer::Program(command) => command.words.join(" ").split_whitespace().collect::<Vec<_>>().join(" "),
+            Answerer::Supplied(_) => "a supplied function".into(),
+        };
+        let version = self.version.iter().map(|version| format!(", version {version}"));
+        what.chars().take(200).collect::<String>() + &version.collect::<String>()
+    }
+
+    /// Checks, without fitting, that it can run at a design.
+    pub(super) fn check(&self, design: &Design) -> welfare_core::Result<()> {
+        if design.d() > MAX_LISTED_STRATA {
+            return Err(welfare_core::Error::Invalid(
+                "an `external` estimator is given every column, so d can be at most 2^24".into(),
+            ));
+        }
+        Blocks::default().with_shares(design, self.baseline_share, self.pilot_share).map(drop)
+    }
+
+    /// The built-in procedure whose count of replicates it takes, and its own blocks.
+    pub(crate) fn fit(&self, design: &Design) -> welfare_core::Result<(Procedure, Blocks)> {
+        let mut hosts = hosts(design.model().target).into_iter();
+        let mut host = hosts.next().expect("there is a leading estimator").fit(design)?;
+        if let Some(next) = hosts.next().filter(|_| host.blocks().evaluation == 0) {
+            host = next.fit(design)?;
+        }
+        let blocks = host.blocks().with_shares(design, self.baseline_share, self.pilot_share)?;
+        Ok((host, blocks))
+    }
+}
+
+/// The error for a command that would have to start a user's estimator, and may not.
+pub(super) fn not_here(place: &str) -> Error {
+    Error::Input(format!("{place}: an `external` estimator has no predictions, and runs only in `sweep` and `replay`"))
+}
