@@ -28,7 +28,7 @@ def test_polars_and_duckdb_agree_with_the_summary(hostile):
     for frame, files in [(summary, "summary.parquet"), (replicates, "replicates/*.parquet")]:
         assert duckdb.sql(f"select * from '{hostile / files}'").fetchall() == frame.rows()
     metadata = pl.read_parquet_metadata(hostile / "summary.parquet")
-    assert metadata["format_version"] == "1" and metadata["seed"] == "1" and metadata["commit"]
+    assert metadata["format_version"] == "2" and metadata["seed"] == "1" and metadata["commit"]
 
 
 def test_every_column_is_in_the_manual(hostile):

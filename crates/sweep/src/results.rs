@@ -44,11 +44,7 @@ fn fits_manifest(folder: &Folder, footer: &Footer, manifest: &Manifest) -> Resul
     if footer.get("plan") != Some(&manifest.plan.to_string()) {
         return Ok(true);
     }
-    Ok(match manifest.content {
-        // The manifest is of another file, but one plan has one set of rows.
-        Some(content) => content_of(folder, footer)?.rows == content.rows,
-        None => digest(&folder.summary()).at(&folder.summary())? == manifest.summary,
-    })
+    Ok(digest(&folder.summary()).at(&folder.summary())? == manifest.summary)
 }
 
 /// Whether a folder's summary is undamaged, and answers an experiment's text and the announced plan.

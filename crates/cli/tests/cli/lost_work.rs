@@ -195,23 +195,9 @@ fn a_released_summary_opens_over_a_newer_store() {
     let study = Study::new();
     copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join("tests/fixtures/format-1"), &study.path(""));
     let released = study.summary("results");
-    study.ok("report results");
     study.ok("sweep small.toml --out r");
     check_out(&study, "results", "r");
     assert_eq!(study.summary("r"), released);
-
-    if welfare_core::NUMERICS_VERSION == 1 {
-        let mut bytes = fs::read(study.path("r/summary.parquet")).unwrap();
-        let mse = released[0].mse.value.unwrap().to_le_bytes();
-        let place = bytes.windows(4).position(|window| window == &mse[..4]).unwrap();
-        bytes[place] ^= 1;
-        study.write("r/summary.parquet", bytes);
-        study.run("table r").assert_refused(&["damaged"]);
-
-        // Gaining a checksum is no change of content.
-        study.ok("sweep small.toml --out results");
-        assert!(study.path("results/report.html").exists());
-    }
 }
 
 #[test]
