@@ -6,6 +6,17 @@ use crate::estimator::{Estimator, Objective};
 use crate::numeric::square;
 use crate::procedure::Procedure;
 
+/// The search ends when the least `n` is known to this share of itself.
+const TOLERANCE: f64 = 1e-3;
+/// The least share by which a probe keeps inside the bracket. It is under half of [`TOLERANCE`], so
+/// that an open bracket has room for the margins of both ends.
+const MARGIN: f64 = 4e-4;
+/// The share by which a step aims past the root. It is under half of [`TOLERANCE`], so that one such
+/// step from each side closes the bracket.
+const OVERSHOOT: f64 = 3e-4;
+/// The secant steps after which every second step halves the bracket, so that the search must end.
+const TRUSTED_ROUNDS: u32 = 6;
+
 /// A guarantee to plan for, over every population of the model.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum Precision {
@@ -46,7 +57,7 @@ impl Precision {
         self.plan_with(d, epsilon, model, |design| estimator.fit(design))
     }
 
-    /// The same for any way of fitting whose precision improves with `n`.
+    /// The procedure that `fit` gives at the least `n` with this precision, which must improve with `n`.
     pub fn plan_with(
         self,
         d: u64,
@@ -56,46 +67,61 @@ impl Precision {
     ) -> Result<Procedure> {
         let (Self::Rmse(wanted) | Self::Length(wanted)) = self;
         require!(wanted > 0.0 && wanted.is_finite(), "the precision must be a number above 0, not {wanted:?}");
-        // The excess is the logarithm of the factor by which `n` would have to grow at the rate `1/√n`.
-        let probe = |n: f64| -> Result<(f64, f64, Procedure)> {
+        let probe = |n: f64| -> Result<(f64, Procedure)> {
             let procedure = fit(&Design::new(n as u64, d, epsilon, model)?)?;
             let (attained, wanted) = self.compare(&procedure);
-            Ok((n, 2.0 * libm::log(attained / wanted), procedure))
+            // The excess is the logarithm of the factor by which `n` would have to grow at the rate `1/√n`.
+            Ok((2.0 * libm::log(attained / wanted), procedure))
         };
-        let (mut short, first) = (2.0, probe(2.0)?);
-        if first.1 <= 0.0 {
-            return Ok(first.2);
+        let (excess, smallest) = probe(2.0)?;
+        if excess <= 0.0 {
+            return Ok(smallest);
         }
-        let (mut enough, mut before): (Option<Procedure>, Option<(f64, f64)>) = (None, None);
-        let noise = first.2.design().sigma() * std::f64::consts::SQRT_2 / wanted;
-        let mut next =
-            square(noise) * (0.01 + 0.5 / d as f64) * if self.objective() == Objective::Mse { 0.5 } else { 10.0 };
+        // The bracket: `short` people are too few, and `high` are enough if there is a procedure in `enough`.
+        let (mut short, mut high, mut enough) = (2.0, MAX_PEOPLE as f64, None);
+        let (mut next, mut before) = (self.first_guess(smallest.design()), None);
         for round in 0.. {
-            let high = enough.as_ref().map_or(MAX_PEOPLE as f64, |procedure| procedure.design().n() as f64);
-            let margin = |n: f64| (4e-4 * n).floor().max(1.0);
-            if enough.is_some() && high - short <= (1e-3 * high).max(1.0) {
+            if enough.is_some() && high - short <= (TOLERANCE * high).max(1.0) {
                 break;
             }
+            let margin = |n: f64| (MARGIN * n).floor().max(1.0);
             let most = if enough.is_some() { high - margin(high) } else { high };
-            let (n, excess, procedure) = probe(next.round().max(short + margin(short)).min(most))?;
+            let n = next.round().max(short + margin(short)).min(most);
+            let (excess, procedure) = probe(n)?;
             require!(
                 excess <= 0.0 || n < MAX_PEOPLE as f64,
                 "a precision of {wanted:?} needs more people than the limit of 2^53"
             );
             if excess > 0.0 {
-                short = n
+                short = n;
             } else {
-                enough = Some(procedure)
+                (high, enough) = (n, Some(procedure));
             }
-            // A secant step, aimed just past the root so that the bracket closes from both sides.
-            let slope = before.map_or(1.0, |(m, earlier)| ((earlier - excess) / libm::log(n / m)).clamp(0.01, 2.0));
-            next = n * libm::exp(excess / slope + 3e-4f64.copysign(excess));
+            // A secant step in `ln n`. The slope is 1 at the rate `1/√n`, and 0 where the data do not yet help.
+            let slope: f64 = match before {
+                Some((m, earlier)) => f64::clamp((earlier - excess) / libm::log(n / m), 0.01, 2.0),
+                None => 1.0,
+            };
+            next = n * libm::exp(excess / slope + OVERSHOOT.copysign(excess));
             before = Some((n, excess));
-            let high = enough.as_ref().map_or(f64::INFINITY, |procedure| procedure.design().n() as f64);
-            if high.is_finite() && (next < short || next > high || (round > 6 && round % 2 == 0)) {
+            if enough.is_some() && (next < short || next > high || (round > TRUSTED_ROUNDS && round % 2 == 0)) {
                 next = (short * high).sqrt();
             }
         }
-        Ok(enough.unwrap_or(first.2))
+        Ok(enough.unwrap_or(smallest))
+    }
+
+    /// Where the search starts, given the design of two people.
+    ///
+    /// It takes the squared error as `σ²·(0.005 + 1/4d)`, a rough squared bias plus the variance of
+    /// the columns, and the squared length as 20 times that. At `ε = 1` and `d` from 2 to 65,536 it
+    /// was within a factor of 3 of the answer for an RMSE of 0.01, and of about 6 for a length of 0.05.
+    fn first_guess(self, of_two: &Design) -> f64 {
+        let (wanted, factor) = match self {
+            Self::Rmse(wanted) => (wanted, 0.5),
+            Self::Length(wanted) => (wanted, 10.0),
+        };
+        let noise = of_two.sigma() * std::f64::consts::SQRT_2 / wanted;
+        square(noise) * (0.01 + 0.5 / of_two.d() as f64) * factor
     }
 }

@@ -52,6 +52,7 @@ pub struct Node {
     source: Rc<str>,
     /// 0 for a value from the command line or for a whole file.
     line: usize,
+    /// As it was typed. The items of a list have the list's key.
     key: Rc<str>,
     content: Content,
 }
@@ -59,6 +60,7 @@ pub struct Node {
 struct Parsed<'a> {
     source: Rc<str>,
     text: &'a str,
+    /// The byte at which each line starts. It is empty for a value from the command line.
     line_starts: Vec<usize>,
 }
 
@@ -91,7 +93,8 @@ impl Parsed<'_> {
             DeValue::String(text) => Content::Text(text.to_string()),
             DeValue::Integer(number) => match i128::from_str_radix(number.as_str(), number.radix()) {
                 Ok(number) => Content::Integer(number),
-                Err(_) => Content::Float(number.as_str().parse().unwrap_or(f64::INFINITY)),
+                Err(_) if number.radix() == 10 => Content::Float(number.as_str().parse().unwrap_or(f64::INFINITY)),
+                Err(_) => Content::Float(f64::INFINITY),
             },
             DeValue::Float(number) => Content::Float(number.as_str().parse().unwrap_or(f64::NAN)),
             DeValue::Array(items) => Content::List(items.iter().map(|item| self.convert(key.clone(), item)).collect()),
@@ -120,7 +123,7 @@ impl Node {
         Ok(parsed.convert("".into(), &DeValue::parse(parsed.text).map_err(|failure| parsed.failure(&failure))?))
     }
 
-    /// The file and the line.
+    /// The file and the line of this value, for a message.
     pub fn place(&self) -> String {
         if self.line == 0 { self.source.to_string() } else { format!("{}: line {}", self.source, self.line) }
     }
@@ -164,12 +167,12 @@ impl Node {
         self.key.eq_ignore_ascii_case(key)
     }
 
-    /// Whether it is a number, as opposed to one in quotes.
+    /// Whether the value is a number, as opposed to one in quotes.
     pub fn is_number(&self) -> bool {
         matches!(self.content, Content::Integer(_) | Content::Float(_))
     }
 
-    /// Its truth value.
+    /// The value as true or false.
     pub fn boolean(&self) -> Result<bool> {
         match &self.content {
             Content::Word(word) if word == "true" => Ok(true),
@@ -178,12 +181,12 @@ impl Node {
         }
     }
 
-    /// Its text as a keyword, in which letter case and surrounding spaces do not count.
+    /// The text as a keyword, in which letter case and surrounding spaces do not count.
     pub fn keyword(&self) -> Result<String> {
         Ok(self.text()?.trim().to_lowercase())
     }
 
-    /// Whether it is a table.
+    /// Whether the value is a table.
     pub fn is_table(&self) -> bool {
         matches!(self.content, Content::Table(_))
     }
@@ -194,7 +197,7 @@ impl Node {
         fields.iter().find(|field| field.has_key(key))
     }
 
-    /// Its text.
+    /// The text of a value in quotes.
     pub fn text(&self) -> Result<&str> {
         if let Content::Text(text) = &self.content { Ok(text) } else { Err(self.expected("text in quotes")) }
     }
@@ -209,12 +212,12 @@ impl Node {
         }
     }
 
-    /// Its text as one of a type's names.
+    /// The text as one of a type's names.
     pub fn parse<T: FromStr<Err: Display>>(&self) -> Result<T> {
         self.keyword()?.parse().map_err(|cause| self.error(format!("{}: {cause}", self.key)))
     }
 
-    /// Its finite value.
+    /// The value as a finite number.
     pub fn number(&self) -> Result<f64> {
         match self.content {
             Content::Integer(number) => Ok(number as f64),
@@ -223,7 +226,7 @@ impl Node {
         }
     }
 
-    /// Its value as a whole number, however it is written: `1e6`, `1_000_000` or `1000000.0`.
+    /// The value as a whole number, however it is written: `1e6`, `1_000_000` or `1000000.0`.
     pub fn whole(&self) -> Result<u64> {
         let number = match self.content {
             Content::Integer(number) => number,
@@ -244,12 +247,12 @@ impl Node {
         }
     }
 
-    /// The same for a list that may be empty.
+    /// The items of a list, which may be empty. Any other value is a list of itself.
     pub fn items_if_any(&self) -> &[Node] {
         if let Content::List(items) = &self.content { items } else { std::slice::from_ref(self) }
     }
 
-    /// Its fields, if it is a table with no key but these.
+    /// The fields of a table that has no key but these.
     pub fn fields(&self, known: &[&str]) -> Result<Fields<'_>> {
         let Content::Table(fields) = &self.content else { return Err(self.expected("a table")) };
         for (place, field) in fields.iter().enumerate() {

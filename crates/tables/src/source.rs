@@ -29,7 +29,7 @@ const FOREIGN: [(&[&str], &str, &str); 6] = [
 pub enum Form {
     /// Fields between separators.
     Text,
-    /// The same, compressed.
+    /// Fields between separators, compressed with gzip.
     Gzip,
     /// Parquet.
     Parquet,
@@ -125,12 +125,12 @@ impl Source {
         Self { bytes: Some(bytes.into()), ..Self::from(name.into()) }
     }
 
-    /// Its path, or the name that its bytes were given.
+    /// The table's path, or the name that its bytes were given.
     pub fn name(&self) -> &Path {
         &self.name
     }
 
-    /// Whether it can be read more than once, as a pipe cannot.
+    /// Whether the table can be read more than once, as a pipe cannot.
     pub fn can_be_reread(&self) -> bool {
         self.bytes.is_some() || self.name.is_file() || self.name.is_dir()
     }
@@ -146,7 +146,7 @@ impl Source {
         })
     }
 
-    /// Its content as UTF-8. Gzip is known by its first bytes, since a pipe has no name to go by.
+    /// The table's content as UTF-8. Gzip is known by its first bytes, since a pipe has no name to go by.
     pub(crate) fn open_text(&self) -> Result<Box<dyn Read + Send>> {
         let mut bytes = BufReader::new(self.open()?);
         let is_compressed = bytes.fill_buf().at(&self.name)?.starts_with(&GZIP);

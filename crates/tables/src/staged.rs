@@ -76,7 +76,7 @@ mod nameless {
 /// A file that is being written, and is gone unless it is published.
 pub struct Staged {
     file: File,
-    /// Its temporary name, unless it has none.
+    /// The file's temporary name, unless it has none.
     name: Option<(TempPath, Listed)>,
     /// Where a temporary name goes. It is on the file system of `path`.
     folder: PathBuf,

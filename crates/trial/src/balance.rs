@@ -44,7 +44,7 @@ impl Total {
         self.expected / self.people as f64
     }
 
-    /// Its distance from what is expected, in standard deviations.
+    /// The distance of the number treated from what is expected, in standard deviations.
     fn distance(self) -> f64 {
         (self.treated as f64 - self.expected).abs() / (self.expected * (1.0 - self.chance())).sqrt()
     }

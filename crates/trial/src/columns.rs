@@ -75,7 +75,7 @@ impl Column {
         }
     }
 
-    /// All that it means, in a form that goes into the fingerprint and must never change.
+    /// All that the column means, in a form that goes into the fingerprint and must never change.
     pub(crate) fn statement(&self) -> String {
         let mut entries = self.listed.statements();
         match &self.numbers {
@@ -90,7 +90,7 @@ impl Column {
         format!("{}:{name}[{}]", name.len(), entries.join(";"))
     }
 
-    /// Its part of the protocol as JSON. `list` names the list that a value with some meaning is in.
+    /// The column's part of the protocol as JSON. `list` names the list that a value with some meaning is in.
     pub(crate) fn to_json(&self, list: fn(f64) -> &'static str) -> Value {
         let mut object = json!({ "column": self.name, "skip": [] });
         for entry in &self.listed.entries {

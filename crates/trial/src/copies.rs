@@ -17,7 +17,7 @@ use crate::reports::{Report, ReportReader};
 
 /// Whole files are called copies by mistake with a chance of at most 2⁻²⁰, over all pairs.
 const WHOLE_BITS: f64 = 20.0;
-/// The same for a run that is sought at up to 2⁴⁰ places.
+/// A run that is sought at up to 2⁴⁰ places is called a copy by mistake with a chance of at most 2⁴⁰⁻⁶⁰.
 const RUN_BITS: f64 = 60.0;
 /// A file with more kinds of public part than this has hundreds of bits, and they need no counting.
 const MOST_KINDS: usize = 4096;

@@ -25,7 +25,7 @@ pub(crate) struct Entry {
     /// As the protocol has it.
     pub(crate) typed: String,
     pub(crate) meaning: Meaning,
-    /// Its value, if it reads as a number.
+    /// The entry's value, if it reads as a number.
     pub(crate) number: Option<f64>,
     /// Whether every spelling of that number matches.
     pub(crate) by_value: bool,

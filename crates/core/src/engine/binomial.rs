@@ -10,12 +10,19 @@ use super::stream::Stream;
 use crate::simd;
 use crate::simd::math::{exp, greater, lesser, ln_1p, normal_pairs, to_float, to_integer, uniform};
 
+/// The draws that are made together. Each has one bit of the `u64` in which [`reject`] marks its doubts.
 const WIDTH: usize = 64;
 type Group = [f64; WIDTH];
 
 /// The most fair coins that are tossed one by one, as bits.
+///
+/// Measured with AVX2, a draw costs 0.8 ns for each 64 coins and about 3.3 ns by rejection, so the
+/// two meet between 256 and 320 coins. Like every cut-off here, it is part of the results.
 const MOST_COINS: f64 = 320.0;
 /// The largest mean that is drawn by inversion.
+///
+/// It matters to a group with means on both sides of [`LEAST_MEAN`], which otherwise needs both
+/// methods. Measured with AVX2, the two together cost 21 ns a draw, as inversion alone does at this mean.
 const MOST_INVERTED: f64 = 28.0;
 
 /// `out[i] ~ Binomial(trials[i], chances[i])`, or with chance 1/2 if none are given.
@@ -157,6 +164,7 @@ fn general(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group
         for i in 0..WIDTH {
             let small = means[i] < LEAST_MEAN;
             few[i] = if small { trials[i] } else { 0.0 };
+            // So many trials almost never leave a proposal in doubt.
             many[i] = if small { 1e12 } else { trials[i] };
             many_chances[i] = if small { 0.5 } else { smaller[i] };
         }
@@ -217,6 +225,7 @@ fn invert(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group)
                 mass[i] *= (trials[i] - (k + step as f64)) * odds[i] * inverse;
             }
             // Rounding can leave the masses short of 1, so a spent tail also ends the walk.
+            // Its mass is then far below the step between two uniforms.
             walking |= (left[i] > 0.0) & (mass[i] > 1e-25);
         }
         k += 4.0;
@@ -232,6 +241,7 @@ fn invert(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group)
 /// that it accepts, and the rest are drawn only where they do not.
 #[inline(always)]
 fn reject(stream: &mut Stream, proposal: impl Fn(usize) -> Proposal, out: &mut Group) {
+    /// The step of a uniform of ten bits.
     const STEP: f64 = 1.0 / 1024.0;
     let words: [u64; WIDTH] = stream.words();
     let halves: &[[u64; WIDTH / 2]] = words.as_chunks().0;

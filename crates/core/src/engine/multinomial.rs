@@ -15,6 +15,7 @@ pub(super) struct Multinomial {
     copies: usize,
     /// At each cell's index, the share of its parent's count that it takes when it is split off.
     shares: Vec<f64>,
+    /// The sum of the masses, for one copy.
     mass: f64,
 }
 

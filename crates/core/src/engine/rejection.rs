@@ -22,7 +22,11 @@ use crate::simd::math::{normal_pairs, uniform};
 
 /// The least mean for which the constants below hold.
 pub(super) const LEAST_MEAN: f64 = 16.0;
+/// The bound on `s²·(f/q − 1)`: the expansion's 1/16, and room for its later terms.
 const HAT: f64 = 0.07;
+/// `FLOOR + QUARTIC·z⁴` bounds `s²` times the chance of rejection. By the expansion, that is
+/// at most its value at `p = 1/2` without the term in `z²`: `HAT + (1.5z⁴ + 1.5)/72`, or `0.091 + 0.021z⁴`.
+/// The rest is room for the later terms.
 const FLOOR: f64 = 0.12;
 const QUARTIC: f64 = 0.03;
 
@@ -33,6 +37,7 @@ pub(super) struct Proposal {
     mean: f64,
     variance: f64,
     sd: f64,
+    /// `(1 − 2p)/6`, the coefficient of `z² − 1`. It is never negative.
     skew: f64,
 }
 

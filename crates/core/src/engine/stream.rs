@@ -30,6 +30,7 @@ impl Key {
 
 /// Sixteen xoshiro256++ generators (Blackman and Vigna) for vector code, and one for scalar code.
 pub(super) struct Stream {
+    /// `state[word][lane]`, so that one word of all lanes fills whole vectors.
     state: [[u64; LANES]; 4],
     pub(super) scalar: Xoshiro256PlusPlus,
 }

@@ -1,5 +1,5 @@
 //! A polynomial where a pilot block says that the contrast is small, and else the pilot's sign
-//! times the evaluation mean (the paper's, after Cai and Low, 2011).
+//! times the evaluation mean (the paper's, after [Cai and Low, 2011](https://doi.org/10.1214/10-AOS849)).
 
 use super::problem::{Pilot, Problem};
 use super::tuning::{Constant, Search, best_degree, keep_best};

@@ -15,9 +15,9 @@ pub(super) const FAMILY: Family =
 /// The four branches of Algorithm 1.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub enum PaperBranch {
-    /// `L < 4096`.
+    /// The plug-in, where `L < 4096`.
     PlugIn,
-    /// `t ≥ d²L`.
+    /// The hybrid, where `t ≥ d²L`.
     Hybrid {
         /// `2⌊L/2048⌋`.
         degree: u32,
@@ -26,9 +26,9 @@ pub enum PaperBranch {
         /// `4√L`.
         threshold: f64,
     },
-    /// `L / (1024H) < 4`, with `H = ln(e + σ²L)`.
+    /// A constant, where `L / (1024H) < 4`, with `H = ln(e + σ²L)`.
     Constant,
-    /// Otherwise.
+    /// One polynomial, where no other branch applies.
     Polynomial {
         /// `2⌊L / (2048H)⌋`.
         degree: u32,

@@ -8,12 +8,12 @@ use crate::design::{Blocks, Design};
 use crate::risk::interval::Interval;
 use crate::rule::{Rule, Shape, Term};
 
-/// `sign(W̄¹)·W̄²`, after Luedtke and van der Laan (2016).
+/// `sign(W̄¹)·W̄²`, after [Luedtke and van der Laan (2016)](https://doi.org/10.1214/15-AOS1384).
 pub(super) const CROSS_FIT: Family =
     Family { name: "cross-fit", interval: Interval::Wald, pilot: Pilot::Half, fit: cross_fit, ..Family::USUAL };
 
 /// `f(W̄¹) + f′(W̄¹)(W̄² − W̄¹)` for `f(x) = x·tanh(κx / 2σ_half)`, after the softmax smoothing of
-/// Whitehouse and others.
+/// [Whitehouse, Austern and Syrgkanis (2025)](https://arxiv.org/abs/2507.11780).
 pub(super) const SOFTMAX: Family =
     Family { name: "softmax", takes: &["kappa", "baseline-share", "objective"], fit: softmax, ..CROSS_FIT };
 
@@ -45,7 +45,12 @@ fn softmax(problem: &Problem) -> Option<Candidate> {
     let constants = &[Constant { given: problem.options.kappa, limits: (0.25, 16.0) }];
     let search = Search { problem, pilot: Pilot::Half, least: 1, constants, rule };
     let mut best = None;
-    for kappa in problem.options.kappa.map_or(vec![0.4, 1.5, 8.0], |kappa| vec![kappa]) {
+    let starts = match problem.options.kappa {
+        Some(given) => vec![given],
+        // Near each limit, and between them.
+        None => vec![0.4, 1.5, 8.0],
+    };
+    for kappa in starts {
         keep_best(&mut best, search.start(&[kappa], 0.1));
     }
     let best = search.improve(&best?, 0.4, 60)?;

@@ -26,9 +26,9 @@ use crate::rate::log_factor;
 /// ```
 #[derive(Debug, Clone, Copy, Default, PartialEq)]
 pub struct LowerBound {
-    /// On the mean squared error.
+    /// A lower bound on the mean squared error.
     pub risk: f64,
-    /// On the mean length of an interval that covers at the design's level.
+    /// A lower bound on the mean length of an interval that covers at the design's level.
     pub length: f64,
 }
 
@@ -46,7 +46,7 @@ impl LowerBound {
     /// Names the numbers of [`Self::optimised`], as [`Estimator::version`](crate::Estimator::version) does a fit's.
     pub const VERSION: u32 = 1;
 
-    /// Ours: the best of the moment-matching bounds, over `α` and the degree, and the two-point bound.
+    /// Our bound: the best of the moment-matching bounds, over `α` and the degree, and the two-point bound.
     pub fn optimised(design: &Design) -> Self {
         let mut bounds = Vec::new();
         if design.model().target != Target::Ate {
@@ -62,6 +62,8 @@ impl LowerBound {
         bounds.iter().fold(Self::default(), |a, b| Self { risk: a.risk.max(b.risk), length: a.length.max(b.length) })
     }
 
+    /// The bound from one pair of moment-matching priors, at its best `α`.
+    ///
     /// With `s` the larger prior standard deviation of the welfare, the risk is at least
     /// `((Δ/2)·√(1 − ω) − s)²`, and by Cantelli's inequality the length is at least
     /// `(Δ − 2w)·(2·level − 1 − ω − 2s²/(s² + w²))` for any `w`. Below, `Δ`, `s` and `w` are over `α`.
@@ -76,6 +78,7 @@ impl LowerBound {
         let within = |most: f64| {
             if at_half <= most { (0.5, at_half) } else { (libm::exp((libm::log(most) - ln_distance) / order), most) }
         };
+        // `α` grows as `ω^(1/k)`, and `ω^(1/k)·√(1 − ω)` peaks at `ω = 2/(k + 2)`.
         let root = peak(0.0, at_half.min(2.0 / (order + 2.0)), |most| {
             let (alpha, omega) = within(most);
             alpha * (gap / 2.0 * (1.0 - omega).sqrt() - sd)
@@ -85,6 +88,7 @@ impl LowerBound {
             if room <= 0.0 {
                 return room;
             }
+            // `ω^(1/k)·(room − ω)` peaks at `ω = room/(k + 1)`.
             let (alpha, omega) = within(room / (order + 1.0));
             alpha * (gap - 2.0 * w) * (room - omega)
         });

@@ -33,6 +33,7 @@ named_enum! {
 pub struct MatchedPriors {
     /// From 0 to 1. The low prior has those with even numbers.
     points: Vec<f64>,
+    /// One for each point. Those of each prior sum to 1.
     masses: Vec<f64>,
 }
 
@@ -89,7 +90,7 @@ impl MatchedPriors {
         above / below
     }
 
-    /// `K`.
+    /// The degree `K` of the approximation.
     pub fn degree(&self) -> u32 {
         2 * (self.points.len() as u32 - 2)
     }

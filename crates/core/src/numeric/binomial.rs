@@ -3,12 +3,14 @@
 //! The mass is in Loader's saddle-point form ("Fast and accurate computation of binomial
 //! probabilities", 2000), which never subtracts two large logarithms.
 
+use std::cmp::Ordering;
 use std::f64::consts::TAU;
 
 use super::search::bisect;
 
 /// `ln x! − ln(√(2πx)·(x/e)^x)`.
 fn stirling_error(x: f64) -> f64 {
+    // Past 15 the first term that the series leaves out, 691/(360360·x¹¹), is at most 2.3e-16.
     if x <= 15.0 {
         return libm::lgamma(x + 1.0) - (x + 0.5) * libm::log(x) + x - 0.5 * libm::log(TAU);
     }
@@ -22,6 +24,7 @@ fn deviance(x: f64, mean: f64, excess: f64) -> f64 {
     if ratio.abs() >= 0.1 {
         return x * libm::log(x / mean) - excess;
     }
+    // Here the direct form cancels. Each term of the series is under 1/100 of the last, so eight give 16 digits.
     const ODD: [f64; 8] = [17.0, 15.0, 13.0, 11.0, 9.0, 7.0, 5.0, 3.0];
     let series = ODD.iter().fold(0.0, |sum, odd| (sum + 1.0 / odd) * ratio * ratio);
     ratio * (excess + 2.0 * x * series)
@@ -59,6 +62,7 @@ pub fn binomial_cdf(k: u64, n: u64, p: f64) -> f64 {
         for j in (1..=k).rev() {
             term *= j as f64 * (1.0 - p) / ((n - j + 1) as f64 * p);
             total += term;
+            // A term this small is less than half a unit in the last place of the total.
             if term <= 1e-17 * total {
                 break;
             }
@@ -70,16 +74,45 @@ pub fn binomial_cdf(k: u64, n: u64, p: f64) -> f64 {
 
 /// The one-sided Clopper–Pearson upper bound on a chance, which errs with probability `alpha`.
 ///
+/// With no trials it is 1. More successes than trials cannot happen, and give NaN.
+///
 /// ```
 /// // With no success in 10 trials, the bound solves (1 − p)¹⁰ = 0.05.
 /// let bound = welfare_core::clopper_pearson_upper(0, 10, 0.05);
 /// assert!((bound - (1.0 - 0.05f64.powf(0.1))).abs() < 1e-12);
 /// ```
 pub fn clopper_pearson_upper(successes: u64, trials: u64, alpha: f64) -> f64 {
-    bisect(successes as f64 / trials as f64, 1.0, |p| binomial_cdf(successes, trials, p) <= alpha)
+    match successes.cmp(&trials) {
+        Ordering::Less => {
+            bisect(successes as f64 / trials as f64, 1.0, |p| binomial_cdf(successes, trials, p) <= alpha)
+        }
+        Ordering::Equal => 1.0,
+        Ordering::Greater => f64::NAN,
+    }
 }
 
-/// The matching lower bound.
+/// The one-sided Clopper–Pearson lower bound on a chance, which errs with probability `alpha`.
+///
+/// With no trials it is 0. More successes than trials cannot happen, and give NaN.
 pub fn clopper_pearson_lower(successes: u64, trials: u64, alpha: f64) -> f64 {
-    1.0 - clopper_pearson_upper(trials - successes, trials, alpha)
+    match trials.checked_sub(successes) {
+        Some(failures) => 1.0 - clopper_pearson_upper(failures, trials, alpha),
+        None => f64::NAN,
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn bounds_hold_at_the_edges_of_the_counts() {
+        let bounds = |successes, trials| {
+            [clopper_pearson_lower(successes, trials, 0.05), clopper_pearson_upper(successes, trials, 0.05)]
+        };
+        assert_eq!(bounds(0, 0), [0.0, 1.0]);
+        assert_eq!((bounds(0, 10)[0], bounds(10, 10)[1]), (0.0, 1.0));
+        assert!((bounds(10, 10)[0] - 0.05f64.powf(0.1)).abs() < 1e-12);
+        assert!([bounds(11, 10), bounds(1, 0)].as_flattened().iter().all(|bound| bound.is_nan()));
+    }
 }

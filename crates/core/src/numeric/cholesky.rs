@@ -25,6 +25,7 @@ impl Cholesky {
                 for i in 0..size {
                     let (done, rest) = cells.split_at_mut((i + 1) * size);
                     let row = &mut done[i * size..];
+                    // A pivot within some 50 roundings of 0 is noise, and one near underflow cannot be divided by.
                     let determined = row[i] > 1e-14 * diagonal[i] && row[i] > 1e-200;
                     let pivot = if determined { row[i].sqrt() } else { f64::INFINITY };
                     row[i] = pivot;

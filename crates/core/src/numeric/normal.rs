@@ -13,6 +13,7 @@ pub(crate) fn upper_tail(z: f64) -> f64 {
 /// assert!((welfare_core::normal_upper_quantile(0.025) - 1.959964).abs() < 1e-6);
 /// ```
 pub fn normal_upper_quantile(tail: f64) -> f64 {
+    // The tail past 40 is below the least positive `f64`.
     bisect(-40.0, 40.0, |z| upper_tail(z) <= tail)
 }
 
@@ -28,6 +29,7 @@ pub(crate) fn folded_quantile(shift: f64, level: f64) -> f64 {
         let far = excess + 2.0 * shift;
         let step = (upper_tail(excess) + upper_tail(far) - (1.0 - level)) / (density(excess) + density(far));
         excess += step;
+        // Convergence is quadratic, so the next step would be near 1e-16.
         if step < 1e-8 {
             break;
         }

@@ -2,6 +2,7 @@
 
 /// The least point of `[low, high]` where `holds` does, given that it fails below and holds above.
 pub(crate) fn bisect(mut low: f64, mut high: f64, holds: impl Fn(f64) -> bool) -> f64 {
+    // A few more halvings than the 53 bits of an `f64`.
     for _ in 0..56 {
         let middle = 0.5 * (low + high);
         if holds(middle) { high = middle } else { low = middle }
@@ -15,6 +16,7 @@ fn ordered(cost: f64) -> f64 {
 
 /// Golden-section search until the bracket is `tolerance` wide. Returns the point and its cost.
 pub(crate) fn minimise(mut low: f64, mut high: f64, tolerance: f64, mut cost: impl FnMut(f64) -> f64) -> (f64, f64) {
+    /// The shorter part of the golden section, `(3 − √5)/2`.
     const SHORT: f64 = 0.381_966_011_250_105_1;
     let mut probe = |x: f64| (x, ordered(cost(x)));
     let mut left = probe(low + SHORT * (high - low));
@@ -33,6 +35,7 @@ pub(crate) fn minimise(mut low: f64, mut high: f64, tolerance: f64, mut cost: im
 
 /// The largest value on `[low, high]` of a function with one peak there, ends included.
 pub(crate) fn peak(low: f64, high: f64, value: impl Fn(f64) -> f64) -> f64 {
+    // At a smooth peak, a miss of 1e-4 in the place is one of the order of 1e-8 in the value.
     let inside = -minimise(0.0, 1.0, 1e-4, |share| -value(low + share * (high - low))).1;
     inside.max(value(low)).max(value(high))
 }

@@ -11,6 +11,13 @@ use crate::design::{Blocks, Design, Target};
 use crate::numeric::search::peak;
 use crate::rule::Rule;
 
+/// Peaks within this share of the highest count as equal. A minimax rule has many of almost one
+/// height, and the least favourable contrast must not jump between them.
+const EQUAL_PEAKS: f64 = 0.01;
+/// Squared errors within this ratio differ by rounding alone.
+const ROUNDING: f64 = 1.0 + 1e-11;
+
+/// The raw error's mean and variance bound when every contrast is `tau`.
 #[derive(Debug, Clone, Copy)]
 struct Point {
     tau: f64,
@@ -42,6 +49,7 @@ impl<'a> Curve<'a> {
         Self::up_to(largest, design, blocks, rule, detail)
     }
 
+    /// The curve over the contrasts from 0 to `largest`.
     pub(crate) fn up_to(largest: f64, design: &'a Design, blocks: Blocks, rule: &'a Rule, detail: Detail) -> Self {
         let moments = Moments::new(design, blocks, rule, detail, largest);
         let contrasts = moments.contrasts(detail.step(), largest);
@@ -63,6 +71,7 @@ impl<'a> Curve<'a> {
 
     /// For each round of refinement, the share by which the grid may still understate a maximum.
     fn slacks(&self) -> impl Iterator<Item = f64> + use<> {
+        // A grid misses a smooth peak by the square of its step, so each halving quarters the slack.
         let rounds = if self.detail == Detail::Coarse { 2 } else { 7 };
         let first = 8.0 * self.detail.step() * self.detail.step();
         (0..rounds).map(move |round| first / f64::from(1 << (2 * round)))
@@ -86,17 +95,16 @@ impl<'a> Curve<'a> {
         let mse = |i: usize| self.points.get(i).map_or(0.0, Point::mse);
         let worst = self.points.iter().map(Point::mse).fold(0.0, f64::max);
         // On a plateau, where only rounding differs, the first point is the peak.
-        let is_peak =
-            |i: usize| mse(i) > (1.0 + 1e-11) * mse(i.wrapping_sub(1)) && (1.0 + 1e-11) * mse(i) >= mse(i + 1);
+        let is_peak = |i: usize| mse(i) > ROUNDING * mse(i.wrapping_sub(1)) && ROUNDING * mse(i) >= mse(i + 1);
         (worst, (0..self.points.len()).filter(|&i| mse(i) >= (1.0 - slack) * worst && is_peak(i)).collect())
     }
 
     /// The worst squared error, and the least contrast among the local peaks within 1% of it.
     pub(crate) fn worst_mse(&mut self) -> (f64, f64) {
         for slack in self.slacks() {
-            self.refine(&self.peaks(0.01 + slack).1);
+            self.refine(&self.peaks(EQUAL_PEAKS + slack).1);
         }
-        let (worst, peaks) = self.peaks(0.01);
+        let (worst, peaks) = self.peaks(EQUAL_PEAKS);
         (worst, peaks.first().map_or(0.0, |&first| self.points[first].tau))
     }
 
@@ -123,6 +131,7 @@ impl<'a> Curve<'a> {
 
     /// The largest radius on the hull, and the ends of the edges that come within `slack` of it.
     fn widest(&self, radius: &impl Fn(f64, f64) -> f64, slack: f64) -> (f64, Vec<usize>) {
+        /// An edge is sampled in this many pieces first, since `peak` needs a stretch with one peak.
         const PIECES: u32 = 4;
         let hull = self.upper_hull();
         let corners: Vec<f64> = hull.iter().map(|&i| radius(self.points[i].bias, self.points[i].variance)).collect();

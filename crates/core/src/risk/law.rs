@@ -13,16 +13,18 @@ use crate::simd::{self, dot};
 
 pub(crate) struct Law {
     people: f64,
+    /// The standard deviations that the nodes cover on each side of a mean.
     reach: f64,
     /// The mean sign `u` that `ln_weights` belong to.
     centre: f64,
     /// The nodes, rising.
     pub(crate) sums: Vec<f64>,
+    /// For each node, the logarithm of its mass at `centre` times its weight in Gauss's rule.
     ln_weights: Vec<f64>,
 }
 
 /// The counts of plus signs that hold all but `2·exp(−reach²/2)` of the mass, by the inequalities
-/// of Bernstein and Hoeffding.
+/// of Bernstein and of [Hoeffding (1963)](https://doi.org/10.1080/01621459.1963.10500830).
 fn window(people: f64, reach: f64, u: f64) -> (f64, f64) {
     let (mean, variance, sixth) = (people * (1.0 + u) / 2.0, people * (1.0 - u * u) / 4.0, reach * reach / 6.0);
     let half = (sixth + (sixth * sixth + reach * reach * variance).sqrt()).min(reach * people.sqrt() / 2.0);
@@ -35,6 +37,7 @@ impl Law {
     pub(crate) fn new(people: u64, signs: [f64; 2], reach: f64, panel: f64, breaks: &[f64]) -> Self {
         let (people, centre) = (people as f64, signs[0]);
         let (mut start, last) = (window(people, reach, centre).0, window(people, reach, signs[1]).1);
+        // Gauss's rule has four nodes, so a narrower panel would gain nothing.
         let width = (panel * (people * (1.0 - centre * centre)).sqrt() / 2.0).floor().max(4.0);
         let (mut sums, mut ln_weights) = (Vec::new(), Vec::new());
         for end in breaks.iter().map(|sum| (people / 2.0 + sum / 2.0).floor().min(last)).chain([last]) {

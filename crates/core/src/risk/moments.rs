@@ -35,17 +35,25 @@ struct Table {
 
 /// One block's shapes under the law of its sum at a chosen contrast.
 struct Block<'a> {
+    /// 0 if no shape depends on the sum. The law is then one node of weight 1, with no table.
     people: u64,
+    /// One for each term of the rule.
     shapes: Vec<&'a Shape>,
+    /// The rising sums at which some shape jumps or bends.
     breaks: Vec<f64>,
+    /// How far the law is followed, and the width of its panels, both in standard deviations.
     reach: f64,
     panel: f64,
     /// The largest mean sign that `near` serves.
     limit: f64,
+    /// Made when it is first needed, and then kept.
     near: Option<Table>,
+    /// There only while the chosen contrast is past `limit`, and then the table in force.
     far: Option<Table>,
+    /// The nodes of the table in force that matter at the chosen contrast, and their probabilities.
     nodes: Range<usize>,
     weights: Vec<f64>,
+    /// The shapes' means at the chosen contrast, and their covariance matrix row by row.
     means: Vec<f64>,
     covariances: Vec<f64>,
     scratch: [Vec<f64>; 2],
@@ -56,6 +64,7 @@ impl<'a> Block<'a> {
         let mut breaks: Vec<f64> = shapes.iter().flat_map(|shape| shape.breaks(people)).collect();
         breaks.sort_by(f64::total_cmp);
         // Past a mean sign of 1/2 the law narrows, and panels made for the centre would be too wide.
+        // Up to 256 people the nodes are the lattice itself, and serve every mean sign.
         let limit = if people <= 256 { 1.0 } else { (NEAR / (people as f64).sqrt()).min(0.5) }.min(largest_sign);
         let count = shapes.len();
         Self {
@@ -124,13 +133,17 @@ impl<'a> Block<'a> {
     }
 
     fn values(&self, term: usize) -> &[f64] {
-        self.far.as_ref().or(self.near.as_ref()).map_or(&[1.0], |table| &table.values[term][self.nodes.clone()])
+        match self.far.as_ref().or(self.near.as_ref()) {
+            Some(table) => &table.values[term][self.nodes.clone()],
+            None => &[1.0],
+        }
     }
 }
 
 /// The mean and spread of `T` as functions of the contrast `τ ≥ 0`.
 pub(crate) struct Moments<'a> {
     rule: &'a Rule,
+    /// The size of a scaled sign: the contrast `τ` gives the mean sign `τ/b`.
     b: f64,
     /// Out to each contrast, the width of a shape's features.
     zones: Vec<(f64, f64)>,
@@ -162,6 +175,7 @@ impl<'a> Moments<'a> {
     pub(crate) fn contrasts(&self, step: f64, largest: f64) -> Vec<f64> {
         let end = self.zones.iter().map(|zone| zone.0).reduce(f64::max).unwrap_or(largest).min(largest);
         let (mut contrasts, mut tau) = (Vec::new(), 0.0);
+        // Rounding must not leave a contrast a hair short of the last one.
         while tau < end * (1.0 - 1e-9) {
             contrasts.push(tau);
             let widths = self.zones.iter().filter(|zone| tau < zone.0).map(|zone| zone.1);

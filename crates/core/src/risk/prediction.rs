@@ -9,15 +9,15 @@ use crate::rule::Rule;
 /// What theory says of the error before clipping.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Prediction {
-    /// Its mean, exactly.
+    /// The error's mean, exactly.
     pub bias: f64,
-    /// An upper bound on its mean square, which is exact at ties.
+    /// An upper bound on the mean squared error, which is exact at ties.
     pub mse: f64,
-    /// The matching lower bound.
+    /// A lower bound on the mean squared error.
     pub least_mse: f64,
-    /// The standard deviation of its square, with the columns taken as independent.
+    /// The standard deviation of the squared error, with the columns taken as independent.
     pub squared_error_sd: f64,
-    /// The eighth root of the summed eighth moments of its independent parts: how far one rare
+    /// The eighth root of the summed eighth moments of the error's independent parts: how far one rare
     /// column can throw an estimate.
     pub tail: f64,
 }

@@ -3,8 +3,11 @@
 use crate::error::{Result, require};
 use crate::simd::math::{lesser, to_integer};
 
+/// Each knot ends a panel of the risk's sums, so this bounds their cost.
 const MAX_KNOTS: usize = 4096;
+/// In units of `σ`. The risk is examined in small steps out to the last knot, so this bounds their number.
 const MAX_PLACE: f64 = 1000.0;
+/// In units of `σ`. It keeps the eighth powers that a prediction takes far from overflow.
 const MAX_VALUE: f64 = 1e12;
 /// Evenly spaced knots that fit a table of this length are found by arithmetic, not by search.
 const DIRECT: usize = 256;
@@ -18,9 +21,12 @@ const DIRECT: usize = 256;
 /// ```
 #[derive(Debug, Clone, PartialEq)]
 pub struct Knots {
+    /// By rising `x`, from `x = 0`.
     knots: Vec<(f64, f64)>,
     /// Entry `i` is the intercept and the slope to the left of knot `i`; entry 0 repeats entry 1.
+    /// The line past the last knot is repeated up to a length of at least [`DIRECT`].
     lines: Vec<[f64; 2]>,
+    /// The distance between knots, if they are evenly spaced and fewer than [`DIRECT`].
     spacing: Option<f64>,
 }
 

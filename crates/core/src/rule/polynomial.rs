@@ -48,6 +48,7 @@ pub fn chebyshev_approximation(degree: u32) -> Vec<f64> {
     expand(&(0..=degree).map(weight).collect::<Vec<_>>(), |k| (if k == 0.0 { 1.0 } else { 2.0 }, 1.0))
 }
 
+/// The values that Horner's rule takes together: eight AVX2 vectors, whose chains of products overlap.
 const LANES: usize = 32;
 
 /// `p̂/σ = r·Σ c_v·U_v / a^v` as a polynomial in `y = W̄/a`, where `a = rσ`.
@@ -57,7 +58,7 @@ const LANES: usize = 32;
 /// `(m − v)·U_{v+1} = b·s·U_v − v·b²·U_{v−1}`.
 #[derive(Debug, Clone, PartialEq)]
 pub(crate) struct Polynomial {
-    /// In units of `σ`.
+    /// `r`, the half-width in units of `σ` on which `|τ|` is approximated.
     pub(crate) radius: f64,
     /// The coefficients of the even powers. There is at least one.
     pub(crate) even: Vec<f64>,

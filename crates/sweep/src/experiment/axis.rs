@@ -4,14 +4,15 @@ use welfare_tables::{Node, Result};
 
 use super::MAX_ROWS;
 
-pub(super) const RANGE_KEYS: [&str; 3] = ["from", "to", "count"];
+pub(super) const COUNT_KEY: &str = "count";
+pub(super) const RANGE_KEYS: [&str; 3] = ["from", "to", COUNT_KEY];
 
 /// The values of `{ from, to, count }`. Those between the ends are rounded to 12 digits, so that
 /// a power of two or of ten comes out as itself.
 fn spaced(node: &Node) -> Result<Vec<f64>> {
     let fields = node.fields(&RANGE_KEYS)?;
     let (from, to) = (fields.require("from")?.number()?, fields.require("to")?.number()?);
-    let count = fields.require("count")?.whole()?;
+    let count = fields.require(COUNT_KEY)?.whole()?;
     if !(1..=MAX_ROWS).contains(&count) {
         return Err(node.error(format!("count = {count} is outside the limits 1 to {MAX_ROWS}")));
     }
@@ -25,7 +26,7 @@ fn spaced(node: &Node) -> Result<Vec<f64>> {
     }
     let between = |step: u64| {
         let value = from * libm::pow(to / from, step as f64 / (count - 1) as f64);
-        // A large power of two has more than 12 digits.
+        // A large power of two has more than 12 digits. `pow` misses it by far less than the 13th.
         let power = libm::exp2(libm::log2(value.abs()).round()).copysign(value);
         if (power / value - 1.0).abs() < 1e-13 { power } else { format!("{value:.11e}").parse().unwrap_or(value) }
     };

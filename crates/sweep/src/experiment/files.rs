@@ -18,7 +18,7 @@ const WEIGHT_WORDS: &str = "w wt wgt pw share prop proportion p pr prob probabil
     freq frequency mass frac fraction pct percent percentage pop population people participants patients total";
 /// Words that make one of those mean something else, as in `effect_size` and `p-value`.
 const OTHER_WORDS: [&str; 2] = ["effect", "value"];
-/// The most slips of the keyboard in a misspelt `weight`.
+/// The most slips of the keyboard in a misspelt `weight`. `wieghts` has two.
 const MOST_SLIPS: usize = 2;
 
 /// The table at `path`, which is relative to `folder`, as the entry's `sheet` and `decimal-mark` say to read it.

@@ -5,6 +5,11 @@ use welfare_tables::{Fields, Node, Result};
 
 use super::axis::{self, RANGE_KEYS};
 
+/// The keys of a grid that are axes.
+pub(super) const AXIS_KEYS: [&str; 4] = ["d", "epsilon", "n", "t"];
+/// The axes of a formula for `t`.
+pub(super) const FORMULA_KEYS: [&str; 3] = ["scale", "d-power", "log-power"];
+
 /// What sets the number of people.
 enum People {
     Given(Vec<u64>),
@@ -21,35 +26,48 @@ pub(super) struct Grid<'a> {
     pub(super) strata: Option<Vec<u64>>,
     epsilons: Vec<f64>,
     people: People,
+    /// The value of `n` or `t`, which is blamed for a design that is out of bounds.
     people_node: &'a Node,
 }
 
 fn read_resource(node: &Node) -> Result<People> {
-    const FORMULA_KEYS: [&str; 3] = ["scale", "d-power", "log-power"];
-    let fields = node.is_table().then(|| node.fields(&[FORMULA_KEYS, RANGE_KEYS].concat())).transpose()?;
-    if fields.is_none_or(|fields| FORMULA_KEYS.iter().all(|key| fields.get(key).is_none())) {
+    if node.is_table() {
+        // A mistyped key may have been meant for a formula or for a range.
+        node.fields(&[FORMULA_KEYS, RANGE_KEYS].concat())?;
+    }
+    let is_formula = FORMULA_KEYS.iter().any(|key| node.child(key).is_some());
+    if !is_formula {
         return Ok(People::Resource { scales: axis::numbers(node, Ok)?, d_powers: vec![0.0], log_powers: vec![0.0] });
     }
     let fields = node.fields(&FORMULA_KEYS)?;
-    let values = |key, default| fields.get(key).map_or(Ok(vec![default]), |node| axis::numbers(node, Ok));
+    let values = |key, default| match fields.get(key) {
+        Some(node) => axis::numbers(node, Ok),
+        None => Ok(vec![default]),
+    };
+    let [scale, d_power, log_power] = FORMULA_KEYS;
     Ok(People::Resource {
-        scales: values("scale", 1.0)?,
-        d_powers: values("d-power", 0.0)?,
-        log_powers: values("log-power", 0.0)?,
+        scales: values(scale, 1.0)?,
+        d_powers: values(d_power, 0.0)?,
+        log_powers: values(log_power, 0.0)?,
     })
 }
 
 impl<'a> Grid<'a> {
-    pub(super) const KEYS: [&'static str; 7] = ["d", "epsilon", "n", "t", "estimators", "patterns", "replicates"];
+    pub(super) const KEYS: [&'static str; 7] = {
+        let [d, epsilon, n, t] = AXIS_KEYS;
+        [d, epsilon, n, t, "estimators", "patterns", "replicates"]
+    };
 
     pub(super) fn read(node: &Node, fields: Fields<'a>) -> Result<Self> {
-        let (key, people_node) = fields.one_of(&["n", "t"])?.ok_or_else(|| node.error("the grid needs `n` or `t`"))?;
-        let people = match key {
-            "n" => People::Given(axis::whole_numbers(people_node, Design::check_people)?),
-            _ => read_resource(people_node)?,
+        let [d, epsilon, n, t] = AXIS_KEYS;
+        let (key, people_node) = fields.one_of(&[n, t])?.ok_or_else(|| node.error("the grid needs `n` or `t`"))?;
+        let people = if key == n {
+            People::Given(axis::whole_numbers(people_node, Design::check_people)?)
+        } else {
+            read_resource(people_node)?
         };
-        let strata = fields.read("d", |node| axis::whole_numbers(node, Design::check_strata))?;
-        let epsilons = axis::numbers(fields.require("epsilon")?, Design::check_epsilon)?;
+        let strata = fields.read(d, |node| axis::whole_numbers(node, Design::check_strata))?;
+        let epsilons = axis::numbers(fields.require(epsilon)?, Design::check_epsilon)?;
         Ok(Self { strata, epsilons, people, people_node })
     }
 

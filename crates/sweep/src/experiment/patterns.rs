@@ -22,6 +22,10 @@ const KINDS: [(PatternKind, &[&str]); 8] = [
 const KEYS: [&str; 11] =
     ["kind", "label", "baseline", "theta", "sigmas", "share", "side", "degree", "path", "sheet", "decimal-mark"];
 
+/// The keys of a pattern that are axes: its size, in one of two units, and its baseline.
+pub(super) const SIZE_KEYS: [&str; 2] = ["theta", "sigmas"];
+pub(super) const BASELINE_KEY: &str = "baseline";
+
 /// A pattern as a user has asked for it, at one size and one baseline.
 #[derive(Debug, Clone)]
 pub struct PatternEntry {
@@ -45,7 +49,7 @@ fn layouts(
         found.ok_or_else(|| node.error(format!("the pattern `{kind}` needs `{key}`")))
     };
     let sized = |layout: &dyn Fn(Size) -> Layout, settings: &[String]| {
-        let size = fields.map(|fields| fields.one_of(&["theta", "sigmas"])).transpose()?.flatten();
+        let size = fields.map(|fields| fields.one_of(&SIZE_KEYS)).transpose()?.flatten();
         let example =
             format!("the pattern `{kind}` needs a size, as in {{ kind = \"{kind}\", sigmas = 1 }} or `theta`");
         let (unit, values) = size.ok_or_else(|| node.error(example))?;
@@ -93,7 +97,7 @@ impl PatternEntry {
             return Err(value.error(format!("the pattern `{kind}` has no `{key}`")));
         }
         let given_label = get("label").map(label).transpose()?;
-        let baselines = get("baseline").map(|node| axis::numbers(node, Ok)).transpose()?;
+        let baselines = get(BASELINE_KEY).map(|node| axis::numbers(node, Ok)).transpose()?;
         let baselines = baselines.map_or(vec![None], |values| values.into_iter().map(Some).collect());
         let layouts = layouts(kind, node, fields, folder)?;
         let count = layouts.len() * baselines.len();

@@ -10,7 +10,9 @@ use super::grid::Grid;
 use super::{EstimatorEntry, Experiment, KEYS, Methods, PatternEntry, Replicates, Row, blame};
 use crate::key::Key;
 
-const DEFAULT_PATTERNS: [&str; 2] = ["ties", "least-favourable"];
+pub(super) const DEFAULT_PATTERNS: [&str; 2] = ["ties", "least-favourable"];
+/// A grid that names no estimator runs the leading one for each of these.
+pub(super) const DEFAULT_OBJECTIVES: [Objective; 1] = [Objective::Mse];
 
 /// What a grid runs: its own lists, or else those at the top of the file.
 #[derive(Clone)]
@@ -75,8 +77,9 @@ impl Catalogue<'_> {
     /// Fills the lists that neither the grid nor the file gives.
     fn with_defaults(&mut self, mut lists: Lists, model: Model) -> Result<Lists> {
         if lists.estimators.is_empty() {
-            let name = Estimator::leading(model.target, Objective::Mse).name();
-            lists.estimators = self.estimators(&[Node::argument("the default estimator", name)?])?;
+            let names = DEFAULT_OBJECTIVES.map(|objective| Estimator::leading(model.target, objective).name());
+            let nodes = names.iter().map(|name| Node::argument("the default estimator", name));
+            lists.estimators = self.estimators(&nodes.collect::<Result<Vec<_>>>()?)?;
         }
         if lists.patterns.is_empty() {
             let kinds = DEFAULT_PATTERNS.iter().map(|kind| Node::argument("the default pattern", kind));

@@ -10,7 +10,7 @@ use crate::error::{Error, Result};
 /// The rows among which a header is sought, which leaves room for a title above it.
 pub(super) const EARLY_ROWS: usize = 20;
 
-/// Without surrounding spaces, nor the quotes that a space before them keeps a parser from seeing.
+/// A field without surrounding spaces, nor the quotes that a space before them keeps a parser from seeing.
 /// Joining files leaves a byte-order mark inside the text, and that goes too.
 #[inline]
 pub(super) fn trimmed(text: &str) -> &str {
@@ -42,7 +42,7 @@ pub(super) struct Header {
     pub(super) places: Vec<Option<usize>>,
     /// The header in force or, until there is one, the row that came closest.
     pub(super) fields: Vec<String>,
-    /// The names that `fields` has.
+    /// How many of the names `fields` has.
     found: usize,
 }
 
@@ -92,6 +92,7 @@ impl Header {
         let Some(place) = self.places.iter().flatten().max() else { return false };
         let field = record.get(*place).unwrap_or_default();
         field == self.fields[*place].as_bytes()
+            || record.as_slice().starts_with("\u{feff}".as_bytes())
             || self.names.iter().any(|name| name.as_bytes().eq_ignore_ascii_case(field))
     }
 

@@ -33,8 +33,9 @@ pub(super) struct Numbers {
     declared: Option<DecimalMark>,
     /// The mark that goes with the file's separator.
     usual: DecimalMark,
-    /// The mark of all numbers so far, and whether any of them could only be a decimal.
+    /// The mark of all numbers so far. Once it is set it stays: the other mark is an error.
     seen: Cell<Option<DecimalMark>>,
+    /// Whether some number could only be a decimal. No doubt is recorded after that.
     is_settled: Cell<bool>,
     columns: Vec<Column>,
 }
@@ -112,12 +113,12 @@ impl Numbers {
                 return Ok(Some(value));
             }
         };
-        if self.seen.replace(Some(mark)) == Some(mark.other()) {
-            self.seen.set(Some(mark.other()));
+        if self.seen.get() == Some(mark.other()) {
             let cause =
                 "has another decimal mark than earlier numbers; if one mark groups thousands, set `decimal-mark`";
             return Err(cause.into());
         }
+        self.seen.set(Some(mark));
         if !self.is_settled.get() {
             if is_grouped(text, mark.character()) {
                 column.doubt.get_or_init(|| (text.into(), at()));

@@ -7,6 +7,8 @@ use std::path::Path;
 use csv::ByteRecord;
 use polars_arrow::array::{Array, BinaryViewArray, BooleanArray, PrimitiveArray, StaticArray, Utf8ViewArray};
 use polars_arrow::datatypes::{ArrowDataType, Field};
+use polars_parquet::parquet::error::ParquetResult;
+use polars_parquet::parquet::page::CompressedPage;
 use polars_parquet::read::schema::parquet_to_arrow_schema;
 use polars_parquet::read::{BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, read_metadata};
 
@@ -17,6 +19,10 @@ use crate::source::{Form, Seekable, Source};
 
 /// What Hive, Spark and Arrow name the folder of a null value.
 const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
+
+/// No page is larger than its column. The same limit counts a page's header by its size in memory,
+/// which is a few hundred bytes, so it needs some room on top.
+const HEADER_ROOM: usize = 1 << 16;
 
 /// Appends the value in a row to a record.
 type Cells = Box<dyn Fn(usize, &mut ByteRecord) + Send>;
@@ -112,6 +118,20 @@ fn cells(array: &dyn Array) -> Option<Cells> {
     None
 }
 
+/// The rows that the headers of a column's pages claim.
+///
+/// The decoder reserves memory on their word, and a failure to get it ends the process instead of
+/// unwinding. So they are checked first.
+fn rows_in(pages: PageReader) -> ParquetResult<usize> {
+    let mut rows = 0usize;
+    for page in pages {
+        if let CompressedPage::Data(page) = page? {
+            rows = rows.saturating_add(page.num_values());
+        }
+    }
+    Ok(rows)
+}
+
 /// Where a wanted column's values come from.
 enum Origin {
     File(Field),
@@ -165,16 +185,19 @@ impl OpenPart {
         let (range, mut bytes) = (chunk.byte_range(), Vec::new());
         self.file.seek(SeekFrom::Start(range.start)).at(path)?;
         self.file.by_ref().take(range.end - range.start).read_to_end(&mut bytes).at(path)?;
-        let pages = BasicDecompressor::new(
-            PageReader::new(Cursor::new(bytes.into()), chunk, Vec::new(), usize::MAX),
-            Vec::new(),
-        );
+        let damaged =
+            || Error::at(path, format!("column `{}` is damaged: it has too few or too many rows", field.name));
+        let (largest_page, bytes) = (bytes.len() + HEADER_ROOM, Cursor::new(bytes.into()));
+        let pages = || PageReader::new(Cursor::clone(&bytes), chunk, Vec::new(), largest_page);
+        if rows_in(pages()).blame(path)? != group.num_rows() {
+            return Err(damaged());
+        }
+        let pages = BasicDecompressor::new(pages(), Vec::new());
         let types = vec![&chunk.descriptor().descriptor.primitive_type];
         let (arrays, _) = column_iter_to_arrays(vec![pages], types, field.clone(), None).blame(path)?;
         let array = polars_arrow::compute::concatenate::concatenate_unchecked(&arrays).blame(path)?;
         if array.len() != group.num_rows() {
-            let cause = format!("column `{}` is damaged: it has too few or too many rows", field.name);
-            return Err(Error::at(path, cause));
+            return Err(damaged());
         }
         cells(&*array).ok_or_else(unreadable)
     }
@@ -184,7 +207,7 @@ pub(super) struct ParquetRows {
     parts: Vec<Part>,
     /// The part with the number `position.offset`.
     open: OpenPart,
-    /// That of the last row that was read.
+    /// The position of the last row that was read.
     position: Position,
     /// The current row group's columns, and its rows that are still to be read.
     columns: Vec<Cells>,

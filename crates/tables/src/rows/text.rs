@@ -10,15 +10,19 @@ use super::{Position, Record};
 use crate::error::{At, Error, Result};
 use crate::source::Source;
 
-/// The bytes among which the header is sought.
+/// The bytes among which the header is sought: room for tens of thousands of names.
 const EARLY_BYTES: u64 = 1 << 20;
 /// The separators, in the rounds in which they are tried. The semicolon comes first so that, in a
 /// file of one column, `0,25` is one field. Spaces come last, since a title has them too.
 const SEPARATORS: [&[u8]; 2] = [b";,\t", b" "];
 
+const STRAY_QUOTE: &str = "a quotation mark (\") opens a field here that is never closed, or that swallows the rows \
+                           below; if it is a ditto mark, write the value out";
+
 /// A file with a line feed added. A row reaches its end only if a quotation mark is still open.
 struct Input {
     bytes: Box<dyn Read + Send>,
+    /// Whether a read has found nothing left, not even that line feed.
     has_ended: bool,
 }
 
@@ -90,10 +94,22 @@ impl TextRows {
         let (separator, records) = find_header(source, &start, header)?;
         let bytes = Box::new(Cursor::new(start).chain(text).chain(&b"\n"[..]));
         let mut reader = reader(Input { bytes, has_ended: false }, separator);
+        let mut names = ByteRecord::new();
         for _ in 0..records {
-            reader.read_byte_record(&mut ByteRecord::new()).at(source.name())?;
+            next(&mut reader, separator, &mut names).at(source.name())?;
         }
-        Ok(Self { reader, separator, width: width(header) })
+        let rows = Self { reader, separator, width: width(header) };
+        rows.check_header(source, &names)?;
+        Ok(rows)
+    }
+
+    /// Refuses a header in which a stray quotation mark has made rows a part of some column's name.
+    fn check_header(&self, source: &Source, names: &ByteRecord) -> Result<()> {
+        let has_lone_mark = names.iter().any(|name| name.first().is_some_and(is_break));
+        if has_lone_mark || (self.width > 1 && has_swallowed_rows(names, self.separator, self.width)) {
+            return Err(Error::at(source.name(), format!("in a header, {STRAY_QUOTE}")));
+        }
+        Ok(())
     }
 
     /// Whether semicolons separate the fields, as they do where the comma is the decimal mark.
@@ -115,6 +131,7 @@ impl TextRows {
             let is_odd = fields.len() != self.width || has_breaks;
             if (is_odd || header.may_be_repeated_by(fields)) && header.accept_again(source.name(), fields) {
                 self.width = width(header);
+                self.check_header(source, fields)?;
                 continue;
             }
             record.position =
@@ -131,9 +148,7 @@ impl TextRows {
     #[cold]
     fn fault(&self, fields: &ByteRecord, position: Position) -> Option<String> {
         if self.reader.get_ref().has_ended || has_swallowed_rows(fields, self.separator, self.width) {
-            let cause = "a quotation mark (\") opens a field here that is never closed, or that swallows the rows below; \
-                         if it is a ditto mark, write the value out";
-            return Some(cause.into());
+            return Some(STRAY_QUOTE.into());
         }
         if fields.len() >= self.width && fields.iter().skip(self.width).all(is_blank) {
             return None;

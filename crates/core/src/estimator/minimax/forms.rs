@@ -10,13 +10,14 @@ use crate::risk::law::Law;
 use crate::risk::moments::Detail;
 use crate::simd::{add_scaled, dot};
 
-/// Standard deviations past which a knot is too rare to matter to a contrast.
+/// Standard deviations past which a knot is too rare to matter to a contrast: `P(Z > 9)` is 1e-19.
 const REACH: f64 = 9.0;
 
 /// `β² + weight·Var` at one contrast, in units of `σ²`, for `g = |x| + Σ cₖ·hatₖ(|x|)`.
 pub(super) struct Form {
     /// The knots that it depends on. The vectors below start at the first of them.
     pub(super) knots: Range<usize>,
+    /// `λ / (d·(1 − u²))`, which turns the variance into its share of the cost.
     weight: f64,
     /// The bias and the variance of `|x|`.
     bias: f64,
@@ -73,6 +74,7 @@ impl Form {
 }
 
 pub(super) struct Forms {
+    /// The distance between knots, in units of `σ`.
     spacing: f64,
     /// The knots with a free correction. One more, with none, ends the rule.
     pub(super) size: usize,

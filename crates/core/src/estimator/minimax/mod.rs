@@ -29,11 +29,12 @@ fn rule(design: &Design, blocks: Blocks, lambda: f64, detail: Detail) -> Rule {
     let forms = Forms::new(design, blocks.evaluation, lambda, detail);
     let corrections = solver::least_maximum(&forms, if detail == Detail::Coarse { 2e-3 } else { 2e-4 });
     let knots = forms.places().zip(corrections.into_iter().chain([0.0])).map(|(x, correction)| (x, x + correction));
-    Rule::one_block(
-        design,
-        blocks,
-        Knots::new(knots.collect()).map_or(Shape::Abs, |knots| Shape::Linear(Arc::new(knots))),
-    )
+    let shape = match Knots::new(knots.collect()) {
+        Ok(knots) => Shape::Linear(Arc::new(knots)),
+        // The solver's corrections are past all bounds, so the rule goes without them.
+        Err(_) => Shape::Abs,
+    };
+    Rule::one_block(design, blocks, shape)
 }
 
 fn designed(problem: &Problem) -> Option<Candidate> {

@@ -2,7 +2,8 @@
 //!
 //! The problem is `min t` with `qᵢ(c) + zᵢ = t` and slacks `zᵢ ≥ 0`. Its multipliers `yᵢ` sum to 1,
 //! and are the least favourable prior on the contrasts. Each round takes Newton's step towards
-//! `yᵢzᵢ = μ`, with Mehrotra's (1992) choice of `μ` and his second-order correction. It needs a
+//! `yᵢzᵢ = μ`, with [Mehrotra's (1992)](https://doi.org/10.1137/0802028)
+//! choice of `μ` and his second-order correction. It needs a
 //! few tens of rounds where Lawson's reweighting needs hundreds to thousands.
 
 use ndarray::Array2;
@@ -11,13 +12,16 @@ use super::forms::Forms;
 use crate::numeric::cholesky::Cholesky;
 use crate::simd::{self, add_scaled, dot};
 
+/// A guard, well past the few tens of rounds that are needed. The best point so far is a valid rule.
 const MOST_ROUNDS: usize = 80;
 
 /// A point, or a step from one.
 #[derive(Clone)]
 struct Point {
+    /// The corrections at the knots, and the bound on all the quadratics.
     c: Vec<f64>,
     t: f64,
+    /// A multiplier and a slack for each quadratic. In a point, all are above 0.
     y: Vec<f64>,
     z: Vec<f64>,
 }
@@ -45,7 +49,7 @@ fn evaluate(forms: &Forms, c: &[f64], gradients: &mut [Vec<f64>]) -> Vec<f64> {
 }
 
 impl<'a> Newton<'a> {
-    /// The unknowns are the change of `c` and then that of `t`.
+    /// Sets up and factors the equations. The unknowns are the change of `c` and then that of `t`.
     fn new(forms: &'a Forms, point: &'a Point, gradients: &'a [Vec<f64>]) -> Self {
         let size = forms.size;
         let (mut matrix, mut border) = (Array2::zeros((size + 1, size + 1)), vec![0.0; size + 1]);
