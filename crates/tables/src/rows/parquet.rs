@@ -1,7 +1,7 @@
 //! The rows of a Parquet file or of a folder of them, one row group at a time, with each value as text.
 
 use std::fs;
-use std::io::{Cursor, Read, Seek, SeekFrom};
+use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
 use csv::ByteRecord;
@@ -11,6 +11,9 @@ use polars_parquet::parquet::error::ParquetResult;
 use polars_parquet::parquet::page::CompressedPage;
 use polars_parquet::read::schema::parquet_to_arrow_schema;
 use polars_parquet::read::{BasicDecompressor, FileMetadata, PageReader, column_iter_to_arrays, read_metadata};
+use polars_parquet_format::FileMetaData;
+use polars_parquet_format::thrift::protocol::TCompactInputProtocol;
+use polars_parquet_format::thrift::{self, ProtocolErrorKind};
 
 use super::header::Header;
 use super::{Position, Record, decoding};
@@ -41,6 +44,9 @@ impl Footer {
 
     fn of(path: &Path, file: &mut Box<dyn Seekable>) -> Result<Self> {
         decoding(path, || {
+            if has_overlong_list(file).unwrap_or(false) {
+                return Err(Error::at(path, "not a whole Parquet file (its footer is damaged)"));
+            }
             let metadata =
                 read_metadata(file).map_err(|cause| format!("not a whole Parquet file ({cause})")).blame(path)?;
             let fields = parquet_to_arrow_schema(metadata.schema().fields()).into_iter_values().collect();
@@ -57,6 +63,24 @@ impl Footer {
     pub fn has_column(&self, name: &str) -> bool {
         self.fields.iter().any(|field| field.name == name)
     }
+}
+
+/// Whether a footer claims a list that is longer than the footer itself.
+///
+/// `read_metadata` would reserve memory on its word, and end the process if that failed. This slower
+/// parser takes a limit. Every other fault, a failed read included, is left for `read_metadata` to name.
+fn has_overlong_list(file: &mut Box<dyn Seekable>) -> io::Result<bool> {
+    // A file ends with the footer, its length in four bytes, and four letters.
+    let (mut length, mut footer) = ([0; 4], Vec::new());
+    file.seek(SeekFrom::End(-8))?;
+    file.read_exact(&mut length)?;
+    let length = u32::from_le_bytes(length);
+    file.seek(SeekFrom::End(-8 - i64::from(length)))?;
+    file.by_ref().take(length.into()).read_to_end(&mut footer)?;
+    // The limit counts a value by its size in memory: at most a word for itself and one for its place in a list.
+    let mut parser = TCompactInputProtocol::new(&footer[..], 16 * footer.len());
+    let parsed = FileMetaData::read_from_in_protocol(&mut parser);
+    Ok(matches!(parsed, Err(thrift::Error::Protocol(fault)) if fault.kind == ProtocolErrorKind::SizeLimit))
 }
 
 /// One file of a table, and the columns that folders named `column=value` give it.

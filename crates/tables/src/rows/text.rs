@@ -123,9 +123,9 @@ impl TextRows {
         while next(&mut self.reader, self.separator, fields).at(source.name())? {
             let has_breaks = fields.as_slice().iter().fold(false, |found, byte| found | is_break(byte));
             // A file of one column is read as if it had semicolons, and its empty rows may be commas.
-            if fields.as_slice().iter().all(|byte| byte.is_ascii_whitespace() || (*byte == b',' && self.width == 1))
-                && !has_breaks
-            {
+            let is_filler = |byte: &u8| byte.is_ascii_whitespace() || (*byte == b',' && self.width == 1);
+            // A separator within a field stood between quotation marks, which may be two ditto marks.
+            if !has_breaks && fields.as_slice().iter().all(|byte| is_filler(byte) && *byte != self.separator) {
                 continue;
             }
             let is_odd = fields.len() != self.width || has_breaks;

@@ -105,3 +105,11 @@ fn no_flipped_bit_in_parquet_ends_the_process() {
         assert_read_or_named("t.parquet", bytes, &NAMES);
     }
 }
+
+#[test]
+fn a_footer_that_claims_two_billion_row_groups_is_refused() {
+    // In Thrift's compact form: field 4, a list of structures, and its length.
+    let footer = b"\x49\xfc\xff\xff\xff\xff\x07";
+    let file = [&b"PAR1"[..], footer, &[footer.len() as u8, 0, 0, 0], b"PAR1"].concat();
+    assert!(read("t.parquet", file, &NAMES).unwrap_err().to_string().contains("its footer is damaged"));
+}

@@ -142,6 +142,13 @@ fn a_ditto_mark_in_a_header_is_refused() {
 }
 
 #[test]
+fn a_row_of_two_ditto_marks_is_not_taken_for_an_empty_one() {
+    for separator in ["\t", " ", ","] {
+        assert!(read("t.csv", "arm,site\n1,2\n\",\"\n".replace(',', separator), &NAMES[..2]).is_err());
+    }
+}
+
+#[test]
 fn joined_files_are_each_read_by_their_own_header() {
     for second in ["site,arm\n4,3\n", "\u{feff}Site, Arm\n4,3\n", "note,site,arm\nx,4,3\n"] {
         assert_eq!(read("t.csv", format!("arm,site\n1,2\n{second}"), &NAMES[..2]).unwrap(), [["1", "2"], ["3", "4"]]);
