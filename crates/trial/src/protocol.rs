@@ -60,6 +60,9 @@ impl Score {
     }
 }
 
+/// The number of a column among those that make strata, and the chance of treatment at each of its levels.
+type ChancesByLevel = (usize, Vec<f64>);
+
 /// How a trial's records become reports.
 #[derive(Debug, Clone)]
 pub struct Protocol {
@@ -67,7 +70,7 @@ pub struct Protocol {
     design: Design,
     allocation: Allocation,
     /// The column that has a chance for each level, if one has, and those chances.
-    chances_by_level: Option<(usize, Vec<f64>)>,
+    chances_by_level: Option<ChancesByLevel>,
     pub(crate) decimal_mark: Option<DecimalMark>,
     encoding: Encoding,
     objective: Objective,
@@ -127,7 +130,7 @@ fn read_encoding(node: &Node) -> Result<Encoding> {
 }
 
 /// The chances of treatment, and if a column gives them by level, that column's number and its list.
-fn read_allocation(fields: Fields, strata: &[Column]) -> Result<(Allocation, Option<(usize, Vec<f64>)>)> {
+fn read_allocation(fields: Fields, strata: &[Column]) -> Result<(Allocation, Option<ChancesByLevel>)> {
     const KEY: &str = "treatment-probability";
     let nodes = fields.require("stratum")?.items()?.iter().enumerate();
     let mut by_level = nodes.filter_map(|(number, stratum)| Some((number, stratum.child(KEY)?)));

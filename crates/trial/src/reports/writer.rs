@@ -17,7 +17,7 @@ const GROUP_BYTES: usize = 1 << 19;
 
 enum Sink<W: Write> {
     Text(W),
-    Gzip(GzEncoder<BufWriter<W>>),
+    Gzip(Box<GzEncoder<BufWriter<W>>>),
     Parquet(Box<ParquetWriter<W>>),
 }
 
@@ -50,7 +50,7 @@ impl<'a, W: Write> ReportWriter<'a, W> {
     pub(crate) fn new(out: W, path: &'a Path, protocol: &'a Protocol) -> Result<Self> {
         let sink = match Form::of(path)? {
             Form::Text => Sink::Text(out),
-            Form::Gzip => Sink::Gzip(GzEncoder::new(BufWriter::new(out), Compression::fast())),
+            Form::Gzip => Sink::Gzip(Box::new(GzEncoder::new(BufWriter::new(out), Compression::fast()))),
             Form::Workbook => return Err(Error::at(path, "reports are written as .csv, .csv.gz or .parquet")),
             Form::Parquet => {
                 let message = if protocol.encoding() == Encoding::Signs { Kind::Text } else { Kind::Integer };
