@@ -31,7 +31,7 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  welfare init ties")]
     Init {
         /// The experiment
-        #[arg(default_value = "dense", ignore_case = true, value_parser = crate::commands::shipped_names())]
+        #[arg(default_value = "dense", ignore_case = true, value_parser = crate::shipped::shipped_names())]
         name: String,
     },
     /// Run an experiment, or the part of it that is not done yet

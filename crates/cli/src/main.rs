@@ -4,6 +4,7 @@ mod arguments;
 mod commands;
 mod output;
 mod progress;
+mod shipped;
 
 use std::process::ExitCode;
 

@@ -8,6 +8,7 @@ use welfare_sweep::Observer;
 
 use crate::output::say;
 
+/// Often enough to show that a job is alive, and seldom enough to keep a day's log short.
 const LOG_PERIOD: Duration = Duration::from_secs(15);
 
 pub(crate) struct Progress {

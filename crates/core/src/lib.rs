@@ -45,6 +45,7 @@ mod simulation;
 mod stored;
 mod strata;
 mod sums;
+mod yardstick;
 
 pub use allocation::Allocation;
 pub use channel::{Channel, HadamardTally, Record, ShortMessage, SignTally};
@@ -69,3 +70,8 @@ pub use simulation::Simulation;
 pub use stored::StoredProcedure;
 pub use strata::{Strata, Stratum};
 pub use sums::{ColumnSums, Trial, pieces};
+pub use yardstick::Yardstick;
+
+/// Names the numbers that this crate gives. Stored work is keyed by it, so it must be raised with
+/// any change to a fit, a prediction or a draw; the test `golden` fails until it is.
+pub const NUMERICS_VERSION: u32 = 1;

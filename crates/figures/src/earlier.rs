@@ -8,9 +8,9 @@ use welfare_tables::{At, Result, check_replaceable};
 
 use crate::export::{Drawing, ImageFormat, SIGNATURE, SOFTWARE};
 use crate::figures::is_figure_name;
+use crate::report::TITLE;
 
-/// How the title of every report starts, and the bytes within which it does.
-const REPORT_TITLE: &str = "<title>Welfare under local privacy:";
+/// The bytes within which a report has its title.
 const REPORT_HEAD: u64 = 1024;
 /// What svg2pdf writes of itself, and of our font.
 const PDF_PRODUCER: &str = "/Producer (svg2pdf)";
@@ -47,26 +47,26 @@ fn is_figure(path: &Path, format: ImageFormat) -> bool {
     }
 }
 
-fn is_report(path: &Path) -> bool {
+pub(crate) fn is_report(path: &Path) -> bool {
     let mut head = Vec::new();
     File::open(path).and_then(|file| file.take(REPORT_HEAD).read_to_end(&mut head)).is_ok()
-        && holds(&head, REPORT_TITLE)
+        && holds(&head, &format!("<title>{TITLE}"))
 }
 
 /// Refuses a path that holds a file other than an earlier figure in this format.
-pub fn check_figure_path(path: &Path, format: ImageFormat) -> Result<()> {
+pub(crate) fn check_figure_path(path: &Path, format: ImageFormat) -> Result<()> {
     check_replaceable(path, "a figure", |path| is_figure(path, format))
 }
 
 /// Refuses a path that holds a file other than an earlier report.
-pub fn check_report_path(path: &Path) -> Result<()> {
+pub(crate) fn check_report_path(path: &Path) -> Result<()> {
     check_replaceable(path, "a report", is_report)
 }
 
 /// Removes the figures in a folder that the results no longer support, and returns them.
 ///
 /// If the folder `is_ours`, so is every file with a figure's name. Elsewhere its content must show that.
-pub fn remove_stale(folder: &Path, is_ours: bool, current: &[Drawing]) -> Result<Vec<PathBuf>> {
+pub(crate) fn remove_stale(folder: &Path, is_ours: bool, current: &[Drawing]) -> Result<Vec<PathBuf>> {
     let mut removed = Vec::new();
     for entry in fs::read_dir(folder).at(folder)? {
         let path = entry.at(folder)?.path();

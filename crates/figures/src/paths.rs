@@ -4,8 +4,8 @@ use std::collections::BTreeSet;
 
 use welfare_core::{Regime, log_factor};
 use welfare_sweep::SummaryRow;
+use welfare_tables::significant;
 
-use crate::numbers::significant;
 use crate::pool::group_by;
 
 /// Rows at one `ε` that share a constant, such as `t/d²`, over several `d`.

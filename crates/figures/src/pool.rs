@@ -2,7 +2,7 @@
 
 use std::collections::{HashMap, HashSet};
 
-use welfare_core::{Bounds, Model, PatternKind, Target};
+use welfare_core::{Bounds, Interval, Model, PatternKind, Target};
 use welfare_sweep::{Results, SummaryRow};
 
 use crate::chart::{Style, Styles};
@@ -63,6 +63,39 @@ fn without_ties_alone<'a>(rows: &[&'a SummaryRow]) -> Vec<&'a SummaryRow> {
     group_by(rows.iter().copied().filter(is_kept), |row| design_key(row)).concat()
 }
 
+/// What one folder means by a label.
+#[derive(Clone)]
+struct Meaning {
+    family: String,
+    interval: Interval,
+    /// Whether a user has chosen more of it than the family and the interval.
+    is_customised: bool,
+    /// A digest of all its options. A summary that another program has written anew has none.
+    definition: Option<String>,
+}
+
+impl Meaning {
+    fn of(results: &Results, row: &SummaryRow) -> Self {
+        Self {
+            family: row.family.clone(),
+            interval: row.interval,
+            is_customised: row.is_external() || results.exhibits.customised.contains(&row.estimator),
+            definition: results.exhibits.definitions.get(&row.estimator).cloned(),
+        }
+    }
+
+    /// Whether both are one estimator. Digests change between formats, so they count only where they must.
+    fn agrees_with(&self, other: &Self) -> bool {
+        if (&self.family, self.interval) != (&other.family, other.interval) {
+            return false;
+        }
+        match (&self.definition, &other.definition) {
+            (Some(ours), Some(theirs)) if self.is_customised || other.is_customised => ours == theirs,
+            _ => true,
+        }
+    }
+}
+
 /// Adds the folder's name to a label that an earlier folder uses for another estimator.
 fn tell_namesakes_apart(pooled: &mut [Results]) {
     let mut meanings = HashMap::new();
@@ -70,15 +103,16 @@ fn tell_namesakes_apart(pooled: &mut [Results]) {
         let mut renamed = HashMap::new();
         for rows in group_by(&results.rows, |row| row.estimator.clone()) {
             let (label, name) = (&rows[0].estimator, results.name());
-            let meaning = (rows[0].family.clone(), rows[0].interval, results.exhibits.definitions.get(label).cloned());
+            let meaning = Meaning::of(results, rows[0]);
             let numbered = (2..).map(|number| format!("{label} ({name} {number})"));
             let mut labels = [label.clone(), format!("{label} ({name})")].into_iter().chain(numbered);
-            let free = labels.find(|label| {
-                let held = meanings.entry(label.clone()).or_insert_with(|| meaning.clone());
-                (&held.0, held.1) == (&meaning.0, meaning.1)
-                    && held.2.as_ref().zip(meaning.2.as_ref()).is_none_or(|(a, b)| a == b)
-            });
-            renamed.extend(free.filter(|free| free != label).map(|free| (label.clone(), free)));
+            let is_free =
+                |label: &String| meanings.entry(label.clone()).or_insert_with(|| meaning.clone()).agrees_with(&meaning);
+            if let Some(free) = labels.find(is_free)
+                && free != *label
+            {
+                renamed.insert(label.clone(), free);
+            }
         }
         let exhibits = &mut results.exhibits;
         let shown = exhibits
@@ -88,13 +122,15 @@ fn tell_namesakes_apart(pooled: &mut [Results]) {
             .chain(exhibits.biases.iter_mut().map(|one| &mut one.estimator));
         for label in results.rows.iter_mut().map(|row| &mut row.estimator).chain(shown).chain(&mut exhibits.customised)
         {
-            renamed.get(label).into_iter().for_each(|new| label.clone_from(new));
+            if let Some(new) = renamed.get(label) {
+                label.clone_from(new);
+            }
         }
     }
 }
 
 impl Pool {
-    /// Pools results.
+    /// Pools results. A label that means another estimator in an earlier folder gets its own folder's name added.
     pub fn new(mut results: Vec<Results>) -> Self {
         tell_namesakes_apart(&mut results);
         let styles = Styles::new(results.iter().flat_map(|results| &results.rows).map(|row| row.estimator.as_str()));
@@ -152,7 +188,7 @@ impl<'a> Group<'a> {
         settings.into_iter().filter(|setting| setting.2).map(|(key, value, _)| (key, value)).collect()
     }
 
-    /// The same in words, or nothing for the paper's model.
+    /// How its model differs from the paper's in words, or nothing for the paper's model.
     pub(crate) fn describe(&self) -> String {
         self.departures().iter().map(|(key, value)| format!("{key} = {value}")).collect::<Vec<_>>().join(", ")
     }
@@ -185,7 +221,7 @@ impl<'a> Group<'a> {
         self.of_family(&ATTAINING)
     }
 
-    /// The same, or else the rows of the first estimator.
+    /// The rows of the estimator that stands for the rate, or else those of the first estimator.
     pub(crate) fn leading(&self) -> Vec<&'a SummaryRow> {
         let rows = self.attaining();
         if rows.is_empty() {

@@ -32,6 +32,15 @@ pub struct Results {
     pub rows: Vec<SummaryRow>,
 }
 
+/// Several folders, which can be read only if each one's sweep is finished.
+#[derive(Debug, Clone)]
+pub enum Opened {
+    /// The results of each.
+    Finished(Vec<Results>),
+    /// The first folder whose sweep is unfinished, or whose summary is damaged.
+    Unfinished(PathBuf),
+}
+
 /// The content of a summary that does not state it.
 pub(crate) fn content_of(folder: &Folder, footer: &Footer) -> Result<Content> {
     let mut hasher = ContentHasher::default();
@@ -103,6 +112,11 @@ impl Results {
         if !Self::are_finished(path)? {
             return Err(Self::unfinished(path));
         }
+        Self::read(path)
+    }
+
+    /// Reads a folder that is known to be finished.
+    fn read(path: &Path) -> Result<Self> {
         let folder = Folder::new(path);
         let (summary, experiment) = (folder.summary(), read_settings(&folder.experiment())?);
         let table = Footer::read(&summary)?;
@@ -120,11 +134,38 @@ impl Results {
 
     /// Reads several folders. One that is given twice counts once.
     pub fn open_all(paths: &[PathBuf]) -> Result<Vec<Self>> {
-        let (mut seen, mut distinct) = (HashSet::new(), Vec::new());
         for path in paths {
-            distinct.extend(seen.insert(path.canonicalize().at(path)?).then_some(path));
+            path.metadata().at(path)?;
         }
-        distinct.into_par_iter().map(|path| Self::open(path)).collect::<Vec<_>>().into_iter().collect()
+        match Self::try_open_all(paths)? {
+            Opened::Finished(pooled) => Ok(pooled),
+            Opened::Unfinished(path) => Err(Self::unfinished(&path)),
+        }
+    }
+
+    /// Reads several folders, and tells an unfinished sweep apart from an error.
+    pub fn try_open_all(paths: &[PathBuf]) -> Result<Opened> {
+        let mut seen = HashSet::new();
+        let distinct: Vec<_> =
+            paths.iter().filter(|path| seen.insert(path.canonicalize().unwrap_or_else(|_| path.into()))).collect();
+        let open = |path: &&PathBuf| Self::are_finished(path)?.then(|| Self::read(path)).transpose();
+        let opened: Vec<_> = distinct.par_iter().map(open).collect();
+        let mut pooled = Vec::new();
+        for (path, results) in distinct.into_iter().zip(opened) {
+            match results? {
+                Some(results) => pooled.push(results),
+                None => return Ok(Opened::Unfinished(path.clone())),
+            }
+        }
+        Ok(Opened::Finished(pooled))
+    }
+
+    /// What a reader should know if another program has written the summary anew.
+    pub fn warning(&self) -> Option<String> {
+        let folder = self.folder.display();
+        self.provenance
+            .is_none()
+            .then(|| format!("{folder}: summary.parquet is not as a sweep wrote it; a new sweep restores it"))
     }
 
     /// Passes over a folder's summary without holding it.

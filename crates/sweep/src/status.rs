@@ -1,10 +1,11 @@
 //! How far a folder's sweep has come.
 
 use std::collections::BTreeSet;
+use std::fmt::{self, Display, Formatter};
 use std::path::Path;
 
 use rayon::prelude::*;
-use welfare_tables::{Error, Footer, Result};
+use welfare_tables::{Error, Footer, Result, grouped};
 
 use crate::key::Key;
 use crate::plan::{Plan, Shard};
@@ -14,7 +15,7 @@ use crate::store::{Folder, Manifest, Store};
 use crate::work::Holding;
 
 /// What is done, as the store shows it. Reading it changes nothing.
-#[derive(Debug, Clone, Default, PartialEq, Eq)]
+#[derive(Debug, Clone, Default, PartialEq, Eq, serde::Serialize)]
 pub struct Status {
     /// The summary rows that are done, and that are asked for.
     pub rows: (u64, u64),
@@ -109,5 +110,24 @@ impl Status {
             _ => run[0].to_string(),
         });
         runs.collect::<Vec<_>>().join(",")
+    }
+}
+
+impl Display for Status {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        let state = match (self.rows.0 == self.rows.1, self.is_published) {
+            (true, true) => "finished",
+            (true, false) => "unfinished: all work is done; run the sweep without --shard to summarise it",
+            (false, _) => "unfinished: run the sweep again to go on",
+        };
+        let [rows, replicates] =
+            [self.rows, self.replicates].map(|(done, wanted)| format!("{} of {} done", grouped(done), grouped(wanted)));
+        write!(out, "{state}\nrows: {rows}\nreplicates: {replicates}")?;
+        if let Some(count) = self.shards {
+            let done = count as usize - self.missing_shards.len();
+            let missing = if self.missing_shards.is_empty() { "none".into() } else { self.array() };
+            write!(out, "\nshards: {done} of {count} done\nmissing shards: {missing}")?;
+        }
+        Ok(())
     }
 }

@@ -282,9 +282,9 @@ impl SummaryRow {
         self.coverage.value.map(|share| (share * self.replicates as f64).round() as u64)
     }
 
-    /// Whether the mean length is at least 90% of the target's range.
+    /// Whether the mean length is vacuous: see [`Model::is_vacuous`].
     pub fn is_vacuous(&self) -> bool {
-        self.length.value.is_some_and(|length| length >= 0.9 * self.model().width())
+        self.length.value.is_some_and(|length| self.model().is_vacuous(length))
     }
 }
 

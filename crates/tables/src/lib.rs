@@ -21,6 +21,7 @@ mod rows;
 mod settings;
 mod source;
 mod staged;
+mod text;
 
 pub use csv_output::write_csv;
 pub use error::{At, Blame, Error, Result};
@@ -29,3 +30,4 @@ pub use rows::{Footer, Row, Rows, Scale, is_decoding, normalised};
 pub use settings::{Fields, Node, nearest, read_settings};
 pub use source::{DecimalMark, Form, Source};
 pub use staged::{Staged, check_replaceable, write_whole};
+pub use text::{aligned, brief, brief_or_dash, grouped, magnitude, or_dash, percent, significant};

@@ -1,6 +1,6 @@
 //! From reports to an estimate and its intervals.
 
-use welfare_core::{Clipping, Design, Estimate, Estimator, Interval, Model, Procedure, Target};
+use welfare_core::{Clipping, Design, Estimate, Estimator, Model, Procedure, Yardstick};
 use welfare_tables::{Error, Result, Source};
 
 use crate::plain;
@@ -10,9 +10,9 @@ use crate::tally::Tally;
 /// One quantity's estimate and interval, before and after they are clipped to its range.
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub struct Quantity {
-    /// Before.
+    /// The estimate and interval before clipping.
     pub raw: Estimate,
-    /// After.
+    /// The estimate and interval after clipping.
     pub clipped: Estimate,
 }
 
@@ -43,9 +43,9 @@ pub struct Analysis {
     pub raw_baseline: Option<f64>,
     /// The welfare less the baseline.
     pub gain: Quantity,
-    /// Whether the welfare's interval is at least 90% of the whole range.
+    /// Whether the welfare's interval is vacuous: see [`Model::is_vacuous`].
     pub is_vacuous: bool,
-    /// Whether its radius is no smaller than it would be without any vector message.
+    /// Whether the welfare's interval is coarse: see [`Yardstick::is_coarse`].
     pub is_coarse: bool,
 }
 
@@ -70,15 +70,15 @@ pub fn estimate(protocol: &Protocol, files: &[Source], estimator: &Estimator, le
     let welfare = Quantity::new(raw_estimate, procedure.clipping());
     let gain =
         Quantity::new(raw_estimate - procedure.baseline_estimate(tally.sums.baseline), procedure.gain_clipping());
-    let yardstick = plain(Estimator::yardstick(Target::Welfare, Interval::Certified).fit(&design))?;
+    let yardstick = plain(Yardstick::new(&design, procedure.interval()))?;
     Ok(Analysis {
         baseline_reports: tally.baseline,
         repeats: tally.repeats,
         welfare,
         raw_baseline: (tally.baseline > 0).then(|| 0.5 + signs / (2.0 * design.delta() * tally.baseline as f64)),
         gain,
-        is_vacuous: welfare.clipped.upper - welfare.clipped.lower >= 0.9 * model.width(),
-        is_coarse: blocks.evaluation == 0 || procedure.radius() >= yardstick.radius(),
+        is_vacuous: model.is_vacuous(welfare.clipped.upper - welfare.clipped.lower),
+        is_coarse: yardstick.is_coarse(procedure.radius(), blocks.evaluation),
         procedure,
     })
 }

@@ -29,8 +29,10 @@
 mod balance;
 mod columns;
 mod copies;
+mod description;
 mod estimate;
 mod listed;
+mod notes;
 mod piles;
 mod privatize;
 mod protocol;
@@ -39,14 +41,17 @@ mod repeats;
 mod reports;
 mod secure;
 mod shuffle;
+mod statement;
 mod tabulate;
 mod tally;
 
 pub use balance::{IMBALANCE_FALSE_ALARM_RATE, Imbalance};
+pub use description::Description;
 pub use estimate::{Analysis, Quantity, estimate};
 pub use privatize::{Balance, Privatized, privatize};
 pub use protocol::{Encoding, Protocol, Score};
 pub use records::Count;
+pub use statement::Statement;
 pub use tabulate::{Table, tabulate};
 pub use welfare_tables::{Error, Result, Source};
 

@@ -16,7 +16,7 @@ struct Arm {
 
 /// The size and the mean outcome of each arm in each stratum.
 pub struct Table<'a> {
-    protocol: &'a Protocol,
+    pub(crate) protocol: &'a Protocol,
     /// Control, then treated.
     arms: Vec<[Arm; 2]>,
     /// What became of the file's rows.

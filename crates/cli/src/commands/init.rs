@@ -7,32 +7,7 @@ use anyhow::{Context, Result, ensure};
 use welfare_tables::{At, Staged};
 
 use crate::output::say;
-
-macro_rules! shipped {
-    ($($name:literal),+) => {
-        &[$(($name, include_str!(concat!("../../", env!("WELFARE_EXPERIMENTS"), "/", $name, ".toml")))),+]
-    };
-}
-
-const SHIPPED: &[(&str, &str)] = shipped![
-    "dense",
-    "intermediate",
-    "saturated",
-    "ties",
-    "log-gain",
-    "resource",
-    "two-strata",
-    "ate",
-    "elbow",
-    "consistency",
-    "collapse",
-    "paired-tv",
-    "rivals"
-];
-
-pub(crate) fn shipped_names() -> Vec<&'static str> {
-    SHIPPED.iter().map(|shipped| shipped.0).collect()
-}
+use crate::shipped::SHIPPED;
 
 pub(super) fn init(name: &str) -> Result<()> {
     let found = SHIPPED.iter().find(|shipped| shipped.0.eq_ignore_ascii_case(name));

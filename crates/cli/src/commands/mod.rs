@@ -12,7 +12,6 @@ use anyhow::Result;
 use clap::CommandFactory;
 use welfare_sweep::Experiment;
 
-pub(crate) use self::init::shipped_names;
 use crate::arguments::{Arguments, Command};
 use crate::output::{print_json, print_with};
 

@@ -7,7 +7,10 @@ use crate::{Study, assert_close, copy_folder, number};
 
 fn fixture(format: u32) -> Study {
     let study = Study::new();
-    copy_folder(&Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{format}")), &study.path(""));
+    copy_folder(
+        &Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("tests/fixtures/format-{format}")),
+        &study.path(""),
+    );
     study
 }
 
@@ -31,7 +34,9 @@ fn results_of_format_2_open_whole() {
     let study = fixture(2);
     let rows: Vec<_> = study.summary("results").iter().map(|row| serde_json::to_value(row).unwrap()).collect();
     let then: Vec<serde_json::Map<_, _>> = serde_json::from_str(&study.read("summary.json")).unwrap();
-    assert!(rows.len() == 8 && rows.iter().zip(&then).all(|(now, then)| then.iter().all(|(key, value)| now[key] == *value)));
+    assert!(
+        rows.len() == 8 && rows.iter().zip(&then).all(|(now, then)| then.iter().all(|(key, value)| now[key] == *value))
+    );
     assert!(study.ok("status results").out.contains("finished\nrows: 8 of 8 done\nreplicates: 240 of 240 done"));
     for command in ["check", "figures", "report", "table"] {
         assert!(!study.ok(&format!("{command} results")).messages.contains("warning"));

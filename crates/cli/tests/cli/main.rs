@@ -18,6 +18,8 @@ mod saved_files;
 mod sweep;
 mod trial;
 mod trial_files;
+mod unpredicted;
+mod versus;
 
 use std::collections::BTreeMap;
 use std::fs;

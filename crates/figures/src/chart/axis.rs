@@ -1,6 +1,8 @@
 //! Axes: their ranges, and ticks at round values.
 
-use crate::numbers::{magnitude, printed, significant, superscript};
+use welfare_tables::{magnitude, significant};
+
+use crate::numbers::{printed, superscript};
 
 #[derive(Debug, Clone, Copy, PartialEq)]
 enum Scale {

@@ -60,7 +60,7 @@ pub(super) fn risk_vs_resource(group: &Group) -> Option<Chart> {
         panel.curve(chart.key("risk with no data", Style::line(GREY, Dash::Dotted)), move |_| no_data);
         if group.model.target == Target::Welfare {
             let designs = spread(group_by(rows.iter().copied(), |row| row.n), 200);
-            let risks = designs.iter().filter_map(|rows| Some((rows[0].t, yardstick(rows[0])?.worst_mse())));
+            let risks = designs.iter().filter_map(|rows| Some((rows[0].t, yardstick(rows[0])?.worst_mse)));
             panel.series(chart.key("risk with the baseline only", Style::line(BLACK, Dash::Dotted)), in_order(risks));
         }
         let bounds = rows.iter().filter_map(|row| Some((row.t, row.lower_bound?))).filter(|point| point.1 > 0.0);

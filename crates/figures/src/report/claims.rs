@@ -1,16 +1,23 @@
 //! Claims, each with a decision rule that turns results into a verdict.
 
+use std::fmt::{self, Display, Formatter};
+
 use serde::Serialize;
 use welfare_core::{PatternKind, Regime};
 use welfare_sweep::{Finding, Slope, SummaryRow, worst_cases};
+use welfare_tables::grouped;
 
-use super::{of_ours, of_the_paper};
-use crate::numbers::{grouped, printed};
-use crate::pool::{Group, Pool, design_key, group_by};
+use crate::numbers::printed;
+use crate::pool::{Group, design_key, group_by};
 
-#[derive(Debug, Clone, Copy, PartialEq, Serialize)]
+/// The fewest replicates by which a risk is judged. With fewer, its standard error is itself a guess.
+const LEAST_REPLICATES: u64 = 30;
+
+/// What the results say of a claim. It displays as the report's words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
 #[serde(rename_all = "kebab-case")]
-pub(super) enum Ruling {
+pub enum Ruling {
+    /// The results bear it out.
     Held,
     /// It held, and would have held for an estimator that uses no vector message.
     Trivial,
@@ -18,8 +25,23 @@ pub(super) enum Ruling {
     Limit,
     /// There are too few replicates.
     Undecided,
+    /// The results contradict it.
     Failed,
+    /// No row bears on it.
     Untested,
+}
+
+impl Display for Ruling {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.pad(match self {
+            Self::Held => "held",
+            Self::Trivial => "held trivially",
+            Self::Limit => "a limit: these sizes cannot decide it",
+            Self::Undecided => "undecided",
+            Self::Failed => "failed",
+            Self::Untested => "not tested",
+        })
+    }
 }
 
 /// A ruling and its evidence, or nothing if the results do not bear on the claim.
@@ -38,29 +60,19 @@ pub(super) struct Claim {
     pub(super) judge: fn(&Evidence) -> Outcome,
 }
 
-#[derive(Serialize)]
-pub(super) struct Line {
-    whose: &'static str,
-    statement: &'static str,
-    setting: String,
-    rule: &'static str,
-    evidence: String,
-    ruling: Ruling,
-}
-
 pub(super) fn held_if(holds: bool) -> Ruling {
     if holds { Ruling::Held } else { Ruling::Failed }
 }
 
-/// Each design's largest measured MSE over patterns, where there are 30 replicates to judge it by.
+/// Each design's largest measured MSE over patterns, where there are enough replicates to judge it by.
 pub(super) fn largest<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
-    worst_cases(rows, |row| row.mse.value.filter(|_| row.replicates >= 30))
+    worst_cases(rows, |row| row.mse.value.filter(|_| row.replicates >= LEAST_REPLICATES))
 }
 
 /// The rows of designs that were measured at the least-favourable pattern. Only there does a small
 /// risk say anything of the worst case.
 pub(super) fn searched<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
-    let designs = group_by(rows.into_iter().filter(|row| row.replicates >= 30), |row| design_key(row));
+    let designs = group_by(rows.into_iter().filter(|row| row.replicates >= LEAST_REPLICATES), |row| design_key(row));
     designs
         .into_iter()
         .filter(|rows| rows.iter().any(|row| row.kind == PatternKind::LeastFavourable))
@@ -68,7 +80,7 @@ pub(super) fn searched<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Ve
         .collect()
 }
 
-/// Each such design's largest MSE.
+/// The largest MSE of each design that was measured at the least-favourable pattern.
 pub(super) fn worst<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
     largest(searched(rows))
 }
@@ -95,26 +107,4 @@ pub(super) fn count(number: usize, noun: &str) -> String {
 
 pub(super) fn slope_text(slope: Slope) -> String {
     format!("{:.3} (SE {:.3})", slope.value, slope.se).replace('-', "−")
-}
-
-/// One line for each claim and each group of comparable rows that bears on it.
-pub(super) fn judge(pool: &Pool, findings: &[Finding]) -> Vec<Line> {
-    let groups = pool.groups();
-    let evidence = groups.iter().map(|group| {
-        let findings = findings.iter().filter(|finding| finding.row.is_some_and(|row| row.model() == group.model));
-        Evidence { group, findings: findings.collect() }
-    });
-    let (evidence, mut lines): (Vec<_>, _) = (evidence.collect(), Vec::new());
-    let claims = of_the_paper::CLAIMS
-        .iter()
-        .map(|claim| ("paper", claim))
-        .chain(of_ours::CLAIMS.iter().map(|claim| ("ours", claim)));
-    for (whose, Claim { statement, rule, needs, judge }) in claims {
-        let line = |setting, (ruling, evidence)| Line { whose, statement, setting, rule, evidence, ruling };
-        let judged: Vec<_> =
-            evidence.iter().filter_map(|evidence| Some(line(evidence.group.describe(), judge(evidence)?))).collect();
-        lines.extend(judged.is_empty().then(|| line(String::new(), (Ruling::Untested, format!("It needs {needs}.")))));
-        lines.extend(judged);
-    }
-    lines
 }

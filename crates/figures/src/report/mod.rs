@@ -3,20 +3,29 @@
 mod claims;
 mod of_ours;
 mod of_the_paper;
+mod rulings;
 
-use minijinja::{Environment, context};
+use minijinja::{Environment, Value, context};
 use welfare_sweep::{Check, check};
-use welfare_tables::{Error, Result};
+use welfare_tables::{Error, Result, grouped};
 
+pub use self::claims::Ruling;
+pub use self::rulings::{Claimant, JudgedClaim};
 use crate::figures::draw;
-use crate::numbers::grouped;
 use crate::pool::{Pool, group_by};
 use crate::table::Table;
 
-/// The most rows of the summary on the page.
+/// How every report's title starts, by which an earlier report is known.
+pub(crate) const TITLE: &str = "Welfare under local privacy:";
+/// The most rows of the summary on the page. More would make it slow to open.
 const MOST_ROWS: usize = 3000;
 
-/// The page. It asks for no other file, and every number in it comes from the results.
+/// The report's claims with their rulings, the paper's first.
+pub fn claims(pool: &Pool) -> Vec<JudgedClaim> {
+    rulings::judge(pool, &check(pool.results()))
+}
+
+/// The report as one HTML page. It asks for no other file, and every number in it comes from the results.
 pub fn report(pool: &Pool) -> Result<String> {
     let (gallery, findings, table) = (draw(pool)?, check(pool.results()), Table::new(pool));
     let figures = gallery
@@ -40,8 +49,12 @@ pub fn report(pool: &Pool) -> Result<String> {
     });
     let rows =
         table.rows.iter().take(MOST_ROWS).map(|row| table.cells(row).map(|cell| cell.printed()).collect::<Vec<_>>());
+    let claims = rulings::judge(pool, &findings)
+        .into_iter()
+        .map(|claim| context! { verdict => claim.ruling.to_string(), ..Value::from_serialize(&claim) });
     let page = context! {
-        claims => claims::judge(pool, &findings),
+        title => TITLE,
+        claims => claims.collect::<Vec<_>>(),
         checks => checks.collect::<Vec<_>>(),
         is_simulated => pool.results().iter().flat_map(|results| &results.rows).any(|row| row.replicates > 0),
         failures => findings.iter().filter(|finding| finding.counts_against(false)).count(),

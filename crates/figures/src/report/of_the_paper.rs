@@ -10,6 +10,7 @@ use super::claims::{
 use crate::numbers::{printed, strata};
 use crate::paths::{self, elbow_rate};
 
+/// The risks over a rate that count as of its order. The paper states no usable constant, so this is a convention.
 const BAND: (f64, f64) = (0.01, 4.0);
 const BAND_RULE: &str = "Holds if risk/ρ is from 0.01 to 4 in every design, and fails if it leaves that band by four standard errors. Trivial if no risk is 10% below that of using no vector message.";
 
@@ -91,6 +92,10 @@ fn is_within((low, high): (f64, f64), band: (f64, f64)) -> bool {
     band.0 <= low && high <= band.1
 }
 
+/// The places of the two sides in what [`leaves_the_band`] gives.
+const BELOW: usize = 0;
+const ABOVE: usize = 1;
+
 /// Whether a risk over a rate is outside the band by four standard errors: below it, and above it.
 fn leaves_the_band(row: &SummaryRow, rate: f64) -> [bool; 2] {
     let (risk, margin) = (row.mse.value.unwrap_or(0.0), 4.0 * row.mse.mcse.unwrap_or(0.0));
@@ -104,17 +109,20 @@ fn in_band(evidence: &Evidence, target: Target, regime: Option<Regime>) -> Outco
     let (all, searched) = (largest(chosen.iter().copied()), worst(chosen));
     let leaves =
         |rows: &[&SummaryRow], side: usize| rows.iter().any(|row| leaves_the_band(row, row.rho.unwrap_or(1.0))[side]);
-    let rows = if searched.is_empty() || leaves(&all, 1) { &all } else { &searched };
+    let rows = if searched.is_empty() || leaves(&all, ABOVE) { &all } else { &searched };
     let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / row.rho?)))?;
     let is_gain = |row: &SummaryRow| {
-        row.evaluation_block > 0 && row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse())
+        row.evaluation_block > 0 && row.mse.value < yardstick(row).map(|trivial| 0.9 * trivial.worst_mse)
     };
     let gains = rows.iter().filter(|row| is_gain(row)).count();
-    let ruling = match () {
-        () if leaves(&searched, 0) || leaves(&all, 1) => Ruling::Failed,
-        () if searched.is_empty() || !is_within(ratios, BAND) => Ruling::Undecided,
-        () if gains == 0 => Ruling::Trivial,
-        () => Ruling::Held,
+    let ruling = if leaves(&searched, BELOW) || leaves(&all, ABOVE) {
+        Ruling::Failed
+    } else if searched.is_empty() || !is_within(ratios, BAND) {
+        Ruling::Undecided
+    } else if gains == 0 {
+        Ruling::Trivial
+    } else {
+        Ruling::Held
     };
     let (label, designs) = (&rows[0].estimator, count(rows.len(), "design"));
     Some((

@@ -4,8 +4,10 @@ mod formats;
 mod rounding;
 
 use std::collections::HashMap;
+use std::ptr;
+use std::rc::Rc;
 
-use welfare_sweep::{Measured, SummaryRow, worst_cases};
+use welfare_sweep::{Measured, SummaryRow, mse_ratios, worst_cases};
 use welfare_tables::{Error, Result};
 
 pub use self::formats::TableFormat;
@@ -65,22 +67,6 @@ fn exact(value: impl ToString) -> Cell {
     Cell::Exact(value.to_string())
 }
 
-/// One row's MSE over another's in the same cell, with its standard error by the delta method.
-///
-/// Rows with equal blocks and populations share their draws, and the summary does not hold their
-/// covariance. They get the largest standard error that any covariance could give.
-fn ratio(row: &SummaryRow, other: &SummaryRow) -> Option<Measured> {
-    let (ours, theirs) = (row.mse.value?, other.mse.value.filter(|mse| *mse > 0.0)?);
-    let draws = |row: &SummaryRow| (row.seed, row.baseline_block, row.pilot_block, row.evaluation_block, row.theta);
-    let errors = row.mse.mcse.zip(other.mse.mcse).map(|(a, b)| (a / theirs, b * ours / (theirs * theirs)));
-    let mcse = errors.map(|(a, b)| match draws(row) == draws(other) {
-        true if (row.mse, row.replicates) == (other.mse, other.replicates) => 0.0,
-        true => a + b,
-        false => (a * a + b * b).sqrt(),
-    });
-    Some(Measured { value: Some(ours / theirs), mcse })
-}
-
 impl<'a> Table<'a> {
     /// Columns that would say nothing for these rows are left out.
     pub(crate) fn new(pool: &'a Pool) -> Self {
@@ -121,37 +107,29 @@ impl<'a> Table<'a> {
     }
 
     /// Adds each row's MSE over that of one estimator in the same cell.
-    fn compare_with(&mut self, label: &str) -> Result<()> {
-        let rivals = group_by(self.rows.iter().copied().filter(|row| row.estimator == label), |row| &row.cell);
-        if rivals.is_empty() {
-            let labels: Vec<_> =
-                group_by(&self.rows, |row| &row.estimator).iter().map(|rows| rows[0].estimator.clone()).collect();
+    fn compare_with(&mut self, pool: &Pool, typed: &str) -> Result<()> {
+        let labels: Vec<_> =
+            group_by(pool.rows(), |row| &row.estimator).iter().map(|rows| rows[0].estimator.as_str()).collect();
+        // An estimator's name is a keyword, whose label is in lower case however it was typed.
+        let Some(label) =
+            [typed.into(), typed.to_lowercase()].into_iter().find(|label| labels.contains(&label.as_str()))
+        else {
+            let labels = labels.join(", ");
             return Err(Error::Input(format!(
-                "--versus: no estimator has the label `{label}`; the labels are {}",
-                labels.join(", ")
+                "--versus: no estimator has the label `{typed}`; the labels are {labels}"
             )));
-        }
-        let rivals: std::rc::Rc<HashMap<_, _>> =
-            std::rc::Rc::new(rivals.into_iter().map(|rows| (&rows[0].cell, rows)).collect());
-        // Of several folders with the cell, the row's own has the same seed and count.
-        let rival = move |row: &SummaryRow| {
-            let likeness =
-                |other: &&&SummaryRow| (other.seed == row.seed, other.replicates == row.replicates, other.replicates);
-            rivals.get(&row.cell)?.iter().max_by_key(likeness).copied()
         };
+        // Two folders can hold equal rows, so a row is known by its address.
+        let addresses = pool.rows().map(ptr::from_ref);
+        let ratios: Rc<HashMap<_, _>> = Rc::new(addresses.zip(mse_ratios(pool.results(), &label)).collect());
+        let ratio = move |row: &SummaryRow| ratios[&ptr::from_ref(row)];
         if self.rows.iter().any(|row| row.replicates == 0) {
-            let rival = rival.clone();
-            let cell = move |row: &SummaryRow| {
-                let theirs = rival(row).and_then(|other| other.predicted_mse).filter(|mse| *mse > 0.0);
-                computed(row.predicted_mse.zip(theirs).map(|(ours, theirs)| ours / theirs))
-            };
-            self.columns.push(column("predicted_mse_ratio", "predicted MSE ratio", cell));
+            let ratio = ratio.clone();
+            self.columns
+                .push(column("predicted_mse_ratio", "predicted MSE ratio", move |row| computed(ratio(row).predicted)));
         }
         if self.rows.iter().any(|row| row.replicates > 0) {
-            let none = Measured { value: None, mcse: None };
-            self.columns.push(estimated("mse_ratio", "MSE ratio", move |row| {
-                rival(row).and_then(|other| ratio(row, other)).unwrap_or(none)
-            }));
+            self.columns.push(estimated("mse_ratio", "MSE ratio", move |row| ratio(row).measured));
         }
         Ok(())
     }
@@ -170,7 +148,9 @@ impl<'a> Table<'a> {
 /// row with the largest MSE, for each estimator.
 pub fn table(pool: &Pool, format: TableFormat, versus: Option<&str>, worst: bool) -> Result<String> {
     let mut table = Table::new(pool);
-    versus.map_or(Ok(()), |label| table.compare_with(label))?;
+    if let Some(label) = versus {
+        table.compare_with(pool, label)?;
+    }
     if worst {
         // An estimator with no risk to show still keeps a row.
         table.rows = worst_cases(table.rows, |row| Some(row.risk().unwrap_or(f64::NEG_INFINITY)));

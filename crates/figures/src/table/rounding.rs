@@ -1,8 +1,7 @@
 //! Figures with no more digits than their standard errors support.
 
 use welfare_sweep::Measured;
-
-use crate::numbers::{magnitude, significant};
+use welfare_tables::{magnitude, significant};
 
 /// A rounded value and its standard error, which share a power of ten.
 #[derive(Debug, PartialEq)]

@@ -7,29 +7,42 @@ use super::{Check, Finding, Judgement, Verdict, yardstick};
 use crate::results::Results;
 use crate::summary::SummaryRow;
 
+/// A row passes only if a one-sided 95% bound shows its coverage. Each row stands alone, so this is not shared out.
+const LOWER_BOUND_ALPHA: f64 = 0.05;
+
 /// How far below the level a measured coverage must lie to fail, if any can.
 fn detectable_shortfall(replicates: u64, level: f64, alpha: f64) -> Option<f64> {
     let fails = |covered| binomial_cdf(covered, replicates, level) < alpha;
     let (mut failing, mut passing) = (0, replicates);
     while passing - failing > 1 {
         let middle = failing.midpoint(passing);
-        *(if fails(middle) { &mut failing } else { &mut passing }) = middle;
+        if fails(middle) {
+            failing = middle;
+        } else {
+            passing = middle;
+        }
     }
     fails(failing).then(|| level - failing as f64 / replicates as f64)
 }
 
 fn judge(row: &SummaryRow, alpha: f64) -> Option<Judgement> {
     let covered = row.covered()?;
-    let (lower, upper) =
-        (clopper_pearson_lower(covered, row.replicates, 0.05), clopper_pearson_upper(covered, row.replicates, alpha));
-    let yardstick = yardstick(row)?.radius();
+    let (lower, upper) = (
+        clopper_pearson_lower(covered, row.replicates, LOWER_BOUND_ALPHA),
+        clopper_pearson_upper(covered, row.replicates, alpha),
+    );
+    let yardstick = yardstick(row)?;
     let radius = row.half_length()?;
-    let verdict = match () {
-        () if upper < row.level => Verdict::Fail,
-        () if row.is_vacuous() => Verdict::Vacuous,
-        () if lower < row.level => Verdict::Undecided,
-        () if radius >= yardstick * (1.0 - 1e-9) => Verdict::Coarse,
-        () => Verdict::Pass,
+    let verdict = if upper < row.level {
+        Verdict::Fail
+    } else if row.is_vacuous() {
+        Verdict::Vacuous
+    } else if lower < row.level {
+        Verdict::Undecided
+    } else if yardstick.is_coarse(radius, row.evaluation_block) {
+        Verdict::Coarse
+    } else {
+        Verdict::Pass
     };
     let figures = vec![
         ("coverage", row.coverage.value),
@@ -38,7 +51,7 @@ fn judge(row: &SummaryRow, alpha: f64) -> Option<Judgement> {
         ("upper", Some(upper)),
         ("length", row.length.value),
         ("radius", Some(radius)),
-        ("baseline_only_radius", Some(yardstick)),
+        ("baseline_only_radius", Some(yardstick.radius)),
         ("detectable_shortfall", detectable_shortfall(row.replicates, row.level, alpha)),
     ];
     Some((verdict, figures))

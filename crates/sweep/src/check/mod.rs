@@ -4,13 +4,15 @@ mod agreement;
 mod bounds;
 mod coverage;
 mod rate;
+mod review;
 
 use std::collections::HashMap;
 
 use serde::ser::{Serialize, SerializeMap, Serializer};
-use welfare_core::{Estimator, Interval, Procedure};
+use welfare_core::Yardstick;
 
 pub use self::rate::{Slope, worst_cases};
+pub use self::review::Review;
 use crate::results::Results;
 use crate::summary::SummaryRow;
 pub use crate::verdict::{Check, Verdict};
@@ -74,18 +76,22 @@ impl Serialize for Finding<'_> {
         map.serialize_entry("pattern", &self.row.map(|row| &row.pattern))?;
         map.serialize_entry("interval", &self.row.map(|row| row.interval))?;
         map.serialize_entry("replicates", &self.row.map(|row| row.replicates))?;
-        self.figures.iter().try_for_each(|(name, value)| map.serialize_entry(name, value))?;
-        self.remark.map_or(Ok(()), |remark| map.serialize_entry("remark", remark))?;
+        for (name, value) in &self.figures {
+            map.serialize_entry(name, value)?;
+        }
+        if let Some(remark) = self.remark {
+            map.serialize_entry("remark", remark)?;
+        }
         map.end()
     }
 }
 
+/// A verdict, and its figures by name.
 type Judgement = (Verdict, Vec<(&'static str, Option<f64>)>);
 
 /// What a row's design allows without vector messages, with the row's kind of honest interval.
-pub fn yardstick(row: &SummaryRow) -> Option<Procedure> {
-    let interval = if row.interval == Interval::BiasAware { row.interval } else { Interval::Certified };
-    Estimator::yardstick(row.target, interval).fit(&row.design()).ok()
+pub fn yardstick(row: &SummaryRow) -> Option<Yardstick> {
+    Yardstick::new(&row.design(), row.interval).ok()
 }
 
 /// A failure for each control that has none of its own: its check has shown nothing.

@@ -9,6 +9,11 @@ use super::{Check, Finding, Judgement, Verdict, yardstick};
 use crate::results::Results;
 use crate::summary::SummaryRow;
 
+/// A risk must be a tenth below the yardstick's to count as a gain, which Monte Carlo error alone seldom gives.
+const TRIVIAL_SHARE: f64 = 0.9;
+/// Halfway between the slope at the paper's rate, 0, and a plug-in's, 1.
+const STEEPEST_SLOPE: f64 = 0.5;
+
 /// For each design and estimator, in their first order, the row with the largest value over patterns.
 pub fn worst_cases<'a>(
     rows: impl IntoIterator<Item = &'a SummaryRow>,
@@ -38,8 +43,8 @@ pub struct Slope {
 }
 
 impl Slope {
-    /// Of `ln(mse / scale)` on `ln x`, where `place` gives a row's `x` and `scale`. Nothing without
-    /// two values of `x`.
+    /// The slope of `ln(mse / scale)` on `ln x`, where `place` gives a row's `x` and `scale`. Nothing
+    /// without two values of `x`.
     pub fn of_risk<'a>(
         rows: impl IntoIterator<Item = &'a SummaryRow>,
         place: impl Fn(&SummaryRow) -> Option<(f64, f64)>,
@@ -69,7 +74,7 @@ impl Slope {
         Some(Self { value, se: residual.max(sum(&|point| square((point[0] - x) * point[2] / spread))).sqrt() })
     }
 
-    /// Of `ln(risk/ρ)` on `ln L` over the dense cells. It is 1 for a plug-in, and 0 at the paper's rate.
+    /// The slope of `ln(risk/ρ)` on `ln L` over the dense cells. It is 1 for a plug-in, and 0 at the paper's rate.
     pub fn of_log_gain<'a>(worst: impl IntoIterator<Item = &'a SummaryRow>) -> Option<Self> {
         Self::of_risk(worst, |row| {
             Some((log_factor(row.d as f64), row.rho.filter(|_| row.regime == Some(Regime::Dense))?))
@@ -83,10 +88,10 @@ impl Slope {
 }
 
 fn judge(row: &SummaryRow, (low, high): (f64, f64)) -> Option<Judgement> {
-    let (mse, rho, yardstick) = (row.mse.value?, row.rho?, yardstick(row)?.worst_mse());
+    let (mse, rho, yardstick) = (row.mse.value?, row.rho?, yardstick(row)?.worst_mse);
     let verdict = match mse / rho {
         ratio if !(low..=high).contains(&ratio) => Verdict::Fail,
-        _ if mse >= 0.9 * yardstick || row.evaluation_block == 0 => Verdict::Trivial,
+        _ if mse >= TRIVIAL_SHARE * yardstick || row.evaluation_block == 0 => Verdict::Trivial,
         _ => Verdict::Pass,
     };
     let figures = [
@@ -108,7 +113,7 @@ pub(super) fn check(results: &Results) -> Vec<Finding<'_>> {
     worst.sort_by_key(|row| &row.estimator);
     for rows in worst.chunk_by(|a, b| a.estimator == b.estimator) {
         let Some(slope) = Slope::of_log_gain(rows.iter().copied()) else { continue };
-        let verdict = if slope.exceeds(0.5) { Verdict::Fail } else { Verdict::Pass };
+        let verdict = if slope.exceeds(STEEPEST_SLOPE) { Verdict::Fail } else { Verdict::Pass };
         let finding = Finding::new(
             results,
             rows[0],

@@ -21,7 +21,7 @@ const ROW_BYTES: f64 = 1200.0;
 const PUBLISH_COST: f64 = 70.0;
 
 /// The size of a sweep. The time and the space come from a formula, and are rough.
-#[derive(Debug, Clone, Copy, PartialEq)]
+#[derive(Debug, Clone, Copy, PartialEq, serde::Serialize)]
 pub struct Forecast {
     /// Its summary rows.
     pub rows: u64,

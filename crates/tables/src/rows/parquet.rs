@@ -59,6 +59,11 @@ impl Footer {
         self.metadata.key_value_metadata.iter().flatten().find(|pair| pair.key == key)?.value.as_deref()
     }
 
+    /// The number of its rows.
+    pub fn row_count(&self) -> u64 {
+        self.metadata.num_rows as u64
+    }
+
     /// Whether it has a column of this name.
     pub fn has_column(&self, name: &str) -> bool {
         self.fields.iter().any(|field| field.name == name)

@@ -1,0 +1,28 @@
+//! The experiments that are built into the binary.
+
+macro_rules! shipped {
+    ($($name:literal),+) => {
+        &[$(($name, include_str!(concat!("../", env!("WELFARE_EXPERIMENTS"), "/", $name, ".toml")))),+]
+    };
+}
+
+/// Each one's name and text.
+pub(crate) const SHIPPED: &[(&str, &str)] = shipped![
+    "dense",
+    "intermediate",
+    "saturated",
+    "ties",
+    "log-gain",
+    "resource",
+    "two-strata",
+    "ate",
+    "elbow",
+    "consistency",
+    "collapse",
+    "paired-tv",
+    "rivals"
+];
+
+pub(crate) fn shipped_names() -> Vec<&'static str> {
+    SHIPPED.iter().map(|shipped| shipped.0).collect()
+}
