@@ -11,7 +11,7 @@ import pytest
 from conftest import PROGRAM, ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-ENVIRONMENT = os.environ | {"PATH": f"{PROGRAM.parent}:{os.environ['PATH']}"}
+ENVIRONMENT = os.environ | {"PATH": f"{PROGRAM.parent}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
 # The first two would run themselves: .ci/run is what calls them. The third runs in its short form.
 REPLACED = {"cargo test --release": "true", ".ci/run": "true", "just bench": "just bench --quick"}
 
