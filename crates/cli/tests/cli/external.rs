@@ -249,7 +249,7 @@ fn readers_show_it_and_never_start_it() {
         assert!(study.read("r/figures/risk-vs-rate.svg").contains("mine"));
         assert!(study.read("r/report.html").contains("mine"));
         let risk = crate::Outcome::of(study.command("risk --n 1e6 --d 4 --epsilon 1 --estimator").arg(&program));
-        risk.assert_refused(&["mine"]);
+        risk.assert_refused(&["external", "no predictions"]);
         assert_eq!(study.take_log("starts"), [""; 0]);
     }
 }

@@ -7,7 +7,8 @@
 //! key (two words) | first replicate | bytes + 2³² × numbers a replicate | XXH3 of the bytes | XXH3 of the five words before
 //! ```
 //!
-//! A value has 0 for its first replicate and for the numbers a replicate.
+//! A value has 0 for its first replicate and for the numbers a replicate. Where the intervals of a
+//! record have one radius, 2⁴⁰ is added to the fourth word, and the bytes are that radius and then the estimates.
 
 use std::fs::File;
 use std::io::{self, BufReader, IoSlice, Read, Seek, SeekFrom, Write};
@@ -16,6 +17,7 @@ use std::path::{Path, PathBuf};
 use welfare_tables::{At, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
+use super::radius;
 use crate::key::Key;
 
 const HEADER: usize = 48;
@@ -31,6 +33,8 @@ pub(crate) struct Record {
     length: u32,
     /// The numbers of one replicate, or 0 for a value.
     pub(super) width: u8,
+    /// Whether it holds a radius and the estimates, which load as three numbers a replicate.
+    is_packed: bool,
     checksum: u64,
     /// The journal's number in the store, and the place of the header in it.
     pub(crate) journal: u32,
@@ -38,18 +42,20 @@ pub(crate) struct Record {
 }
 
 impl Record {
-    /// The bytes of one replicate. A value counts as one replicate.
+    /// The bytes of one replicate, once loaded. A value counts as one replicate.
     pub(super) fn stride(&self) -> usize {
         if self.width == 0 { self.length.max(1) as usize } else { 8 * usize::from(self.width) }
     }
 
     /// The replicate after its last.
     pub(super) fn end(&self) -> u64 {
-        self.start.saturating_add(u64::from(self.length) / self.stride() as u64)
+        let length = u64::from(self.length);
+        let count = if self.is_packed { (length / 8).saturating_sub(1) } else { length / self.stride() as u64 };
+        self.start.saturating_add(count)
     }
 
     fn header(&self) -> [u8; HEADER] {
-        let length = u64::from(self.length) | u64::from(self.width) << 32;
+        let length = u64::from(self.length) | u64::from(self.width) << 32 | u64::from(self.is_packed) << 40;
         let words = [self.key as u64, (self.key >> 64) as u64, self.start, length, self.checksum].map(u64::to_le_bytes);
         let mut header = [0; HEADER];
         header[..40].copy_from_slice(words.as_flattened());
@@ -65,6 +71,8 @@ impl Record {
             start: word(2),
             length: length as u32,
             width: (length >> 32) as u8,
+            // Any other record with this bit fails the comparison below.
+            is_packed: length >> 32 == 1 << 8 | 3,
             checksum: word(4),
             journal,
             offset,
@@ -77,7 +85,11 @@ impl Record {
         bytes.resize(self.length as usize, 0);
         file.seek(SeekFrom::Start(self.offset + HEADER as u64))?;
         file.read_exact(bytes)?;
-        Ok(xxh3_64(bytes) == self.checksum)
+        let is_sound = xxh3_64(bytes) == self.checksum;
+        if self.is_packed {
+            *bytes = radius::unpack(bytes);
+        }
+        Ok(is_sound)
     }
 }
 
@@ -152,6 +164,11 @@ pub(super) struct Entry<'a> {
 }
 
 impl<'a> Entry<'a> {
+    /// The same, for bytes that hold what [`radius::pack`] gave.
+    pub(super) fn packed(self) -> Self {
+        Self { record: Record { is_packed: true, ..self.record }, ..self }
+    }
+
     pub(super) fn new(key: Key, start: u64, width: u8, bytes: &'a [u8]) -> Self {
         Self {
             record: Record {
@@ -159,6 +176,7 @@ impl<'a> Entry<'a> {
                 start,
                 length: bytes.len() as u32,
                 width,
+                is_packed: false,
                 checksum: xxh3_64(bytes),
                 journal: 0,
                 offset: 0,

@@ -3,6 +3,7 @@
 mod folder;
 mod journal;
 mod manifest;
+mod radius;
 mod reader;
 
 use std::collections::{BTreeMap, BTreeSet};
@@ -102,8 +103,11 @@ impl Store {
 
     /// Stores at most [`PIECE`] replicates, from the one numbered `first` on.
     pub(crate) fn add_replies(&self, key: Key, first: u64, replies: &Replies) -> Result<()> {
-        let bytes: Vec<[u8; 8]> = replies.numbers.iter().map(|number| number.to_le_bytes()).collect();
-        self.append(&Entry::new(key, first, replies.width as u8, bytes.as_flattened()))
+        let packed = if replies.width == 3 { radius::pack(replies.numbers.as_chunks().0) } else { None };
+        let numbers = packed.as_ref().unwrap_or(&replies.numbers);
+        let bytes: Vec<[u8; 8]> = numbers.iter().map(|number| number.to_le_bytes()).collect();
+        let entry = Entry::new(key, first, replies.width as u8, bytes.as_flattened());
+        self.append(&if packed.is_some() { entry.packed() } else { entry })
     }
 
     /// Waits until this process's journal is on disk. A network file system may report a full quota only now.

@@ -3,8 +3,8 @@
 use super::{PLUG_IN, SHARE, experiment, mine, race};
 use crate::{Study, copy_folder};
 
-/// A word of the note that a program's answers have changed.
-const ANNOUNCED: &str = "note: ";
+/// Part of the note that a program's answers have changed.
+const ANNOUNCED: &str = "answers a stored batch differently";
 
 #[test]
 fn an_unchanged_program_is_asked_for_one_batch_and_its_work_is_reused() {
