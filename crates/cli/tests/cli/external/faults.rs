@@ -37,7 +37,8 @@ fn assert_fault_is_reported(fault: &str) {
 
     fs::remove_file(study.path("fault")).unwrap();
     let messages = study.ok("sweep a.toml --out r").messages;
-    let kept = [" 50 replicates drawn", " 100 replicates drawn"].iter().any(|work| messages.contains(work));
+    // The earlier cell's 100 are reused, and any of the new cell's that were finished before the fault showed.
+    let kept = [100, 150, 200].iter().any(|count| messages.contains(&format!(" {count} reused")));
     assert!(kept, "{fault}: {messages}");
     study.assert_same_results("r", "clean");
 }

@@ -6,6 +6,13 @@ use crate::{Study, copy_folder};
 /// Part of the note that a program's answers have changed.
 const ANNOUNCED: &str = "answers a stored batch differently";
 
+/// Redone work has a new key, which shows in the names of its files and not in their rows.
+#[track_caller]
+fn assert_same_rows(study: &Study, ours: &str, theirs: &str) {
+    assert_eq!(study.summary(ours), study.summary(theirs));
+    assert!(study.replicates(ours) == study.replicates(theirs), "the replicates differ");
+}
+
 #[test]
 fn an_unchanged_program_is_asked_for_one_batch_and_its_work_is_reused() {
     let study = Study::new();
@@ -31,7 +38,7 @@ fn an_edited_file_or_a_new_version_is_new_work() {
     study.write("named", "0.01");
     study.sweep(&text, "r");
     study.sweep(&text, "fresh");
-    study.assert_same_results("r", "fresh");
+    assert_same_rows(&study, "r", "fresh");
 }
 
 #[test]
@@ -43,7 +50,7 @@ fn a_change_that_no_named_file_shows_is_announced_and_redone() {
         let messages = study.sweep(&race(count, "wald"), "r").messages;
         assert!(messages.contains(ANNOUNCED) && messages.contains("mine"), "{shift}: {messages}");
         study.ok(&format!("sweep a.toml --out fresh{step}"));
-        study.assert_same_results("r", &format!("fresh{step}"));
+        assert_same_rows(&study, "r", &format!("fresh{step}"));
         let again = study.ok("sweep a.toml --out r").messages;
         assert!(again.contains(" 0 replicates drawn") && !again.contains(ANNOUNCED), "{shift}: {again}");
         assert!(study.ok("status r").out.starts_with("finished"));
@@ -59,7 +66,7 @@ fn a_change_is_found_when_the_grid_has_changed_too() {
     study.sweep(&text("4"), "r");
     study.sweep(&text("[3, 4]"), "r");
     study.ok("sweep a.toml --out fresh");
-    study.assert_same_results("r", "fresh");
+    assert_same_rows(&study, "r", "fresh");
 }
 
 #[test]
@@ -81,6 +88,6 @@ fn one_stale_shard_is_found_among_fresh_ones() {
         study.write("shift", "0");
         messages += &study.ok("sweep a.toml --out r").messages;
         assert!(messages.contains(ANNOUNCED) && messages.contains("mine"), "{stale}, {apart}: {messages}");
-        study.assert_same_results("r", "fresh");
+        assert_same_rows(&study, "r", "fresh");
     }
 }
