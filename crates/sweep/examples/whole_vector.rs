@@ -14,6 +14,7 @@ use welfare_core::{Answer, Batch, Blocks, Design, Method, Trial};
 use welfare_sweep::{Experiment, Methods, Result, Results, Silent, Sweep};
 
 const EXPERIMENT: &str = r#"
+seed = 7
 replicates = 1000
 estimators = ["minimax", { name = "external", label = "normal prior", version = 1 }]
 patterns = ["ties", { kind = "ramp", sigmas = 2 }, { kind = "sparse", sigmas = 4, share = 0.1 }]
@@ -76,13 +77,20 @@ fn main() -> Result<()> {
     Ok(())
 }
 
-/// A prior that fits beats a rule that must guard against every one, and a prior that does not fit loses to it.
 #[test]
-fn it_wins_on_a_ramp_and_loses_on_a_sparse_pattern() {
+fn its_row_is_that_of_a_direct_simulation() {
+    use welfare_core::{Engine, Model, Pattern, Simulation};
+
     let folder = tempfile::tempdir().unwrap();
     let rows = race(folder.path()).unwrap().rows;
-    let risks: Vec<_> = rows.iter().map(|row| row.mse.value.unwrap()).collect();
-    assert!(risks[3] < risks[2] && risks[5] > risks[4], "{risks:?}");
-    assert!(rows[1].predicted_mse.is_none() && rows[1].coverage.value.is_none());
+    let row = &rows[1];
+    let design = Design::new(row.n, row.d, row.epsilon, Model::default()).unwrap();
+    let blocks = Blocks { baseline: row.baseline_block, pilot: 0, evaluation: row.evaluation_block };
+    let method = NormalPrior { design, blocks };
+    let ties = Pattern::TIES.population(&method).unwrap();
+    let answers = Simulation::new(&method, &ties, Engine::Counts, 7).unwrap().answers(0..1000).unwrap();
+    let mse = answers.iter().map(|answer| (answer.estimate - 0.5).powi(2)).sum::<f64>() / 1000.0;
+    assert!((row.mse.value.unwrap() / mse - 1.0).abs() < 1e-9);
+    assert!(row.predicted_mse.is_none() && row.coverage.value.is_none());
     assert_eq!(race(folder.path()).unwrap().rows, rows);
 }

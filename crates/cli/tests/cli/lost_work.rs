@@ -102,7 +102,7 @@ fn every_flipped_bit_of_the_marker_is_named_and_repaired() {
             assert_eq!(study.read("r/store/format.json"), sound);
         }
     }
-    for newer in [r#"{"format": 99}"#, r#"{"format":2,"name":"s","layout":1}"#] {
+    for newer in [r#"{"format": 99}"#, r#"{"format":3,"name":"s","layout":1}"#] {
         study.write("r/store/format.json", newer);
         let before = study.snapshot("r");
         study.run("sweep a.toml --out r").assert_refused(&["newer"]);

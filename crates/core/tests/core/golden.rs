@@ -11,7 +11,24 @@ use xxhash_rust::xxh3::Xxh3;
 use crate::{design, pattern};
 
 /// A name, its version and its digest.
-const PINNED: &[(&str, u32, u64)] = &[];
+const PINNED: &[(&str, u32, u64)] = &[
+    ("minimax", 1, 18386579995409425836),
+    ("calibrated", 1, 18090829208863529788),
+    ("hybrid", 1, 3256065490677930369),
+    ("polynomial", 1, 12593042271195092266),
+    ("plug-in", 1, 7922743704907268027),
+    ("paper", 1, 7415289763291624142),
+    ("cross-fit", 1, 809452562664584210),
+    ("softmax", 1, 17970276479712065572),
+    ("table", 1, 13800664501424419769),
+    ("baseline-only", 1, 9832274740195108118),
+    ("no-data", 1, 1862381366283974815),
+    ("mean", 1, 6660474648539066341),
+    ("counts", 1, 14507598108667099196),
+    ("participants", 1, 1149162283895582594),
+    ("patterns", 1, 17993871843855434781),
+    ("bounds", 1, 6904514465426456879),
+];
 
 #[derive(Default)]
 struct Digest(Xxh3);

@@ -7,8 +7,7 @@ use welfare_core::{Answer, Batch};
 
 /// The bytes of one replicate's answer: three numbers.
 pub(super) const ANSWER_BYTES: usize = 24;
-/// The numbers that are converted at a time, which stay in a core's cache until they are written.
-const CHUNK: usize = 1 << 13;
+const _: () = assert!(cfg!(target_endian = "little"), "numbers are sent as they lie in memory");
 
 /// All that is public about a batch, under the names that a user's estimator sees.
 pub fn batch_header(batch: &Batch) -> Value {
@@ -33,13 +32,7 @@ pub fn batch_header(batch: &Batch) -> Value {
 
 pub(super) fn write_batch(out: &mut impl Write, batch: &Batch) -> io::Result<()> {
     out.write_all(format!("{}\n", batch_header(batch)).as_bytes())?;
-    let mut bytes = Vec::with_capacity(CHUNK);
-    for numbers in batch.numbers().chunks(CHUNK) {
-        bytes.clear();
-        bytes.extend(numbers.iter().map(|number| number.to_le_bytes()));
-        out.write_all(bytes.as_flattened())?;
-    }
-    Ok(())
+    out.write_all(bytemuck::cast_slice(batch.numbers()))
 }
 
 /// The start of some output, if it is text. Three numbers look like text with a chance near 10⁻¹⁰.
