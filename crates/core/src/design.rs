@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::error::{Error, Result, require};
+use crate::groups::{Groups, truthfulness};
 use crate::named::named_enum;
 use crate::numeric::snap;
 use crate::rate::Rate;
@@ -126,6 +127,9 @@ pub struct Design {
     d: u64,
     epsilon: f64,
     model: Model,
+    /// From 1 to `d`, and `d` without privacy.
+    groups: u64,
+    is_private: bool,
 }
 
 /// A design as a file gives it.
@@ -135,13 +139,27 @@ struct Unchecked {
     d: u64,
     epsilon: f64,
     model: Model,
+    #[serde(default = "Unchecked::groups")]
+    groups: u64,
+    #[serde(default = "Unchecked::is_private")]
+    is_private: bool,
+}
+
+impl Unchecked {
+    fn groups() -> u64 {
+        1
+    }
+
+    fn is_private() -> bool {
+        true
+    }
 }
 
 impl TryFrom<Unchecked> for Design {
     type Error = Error;
 
-    fn try_from(Unchecked { n, d, epsilon, model }: Unchecked) -> Result<Self> {
-        Self::new(n, d, epsilon, model)
+    fn try_from(Unchecked { n, d, epsilon, model, groups, is_private }: Unchecked) -> Result<Self> {
+        Self::new(n, d, epsilon, model)?.with_channel(groups, is_private)
     }
 }
 
@@ -152,7 +170,38 @@ impl Design {
         Self::check_strata(d)?;
         Self::check_epsilon(epsilon)?;
         model.validate()?;
-        Ok(Self { n, d, epsilon, model })
+        Ok(Self { n, d, epsilon, model, groups: 1, is_private: true })
+    }
+
+    /// The same trial, with private messages in groups.
+    pub fn with_groups(self, groups: Groups) -> Result<Self> {
+        self.with_channel(groups.count(self.d, self.epsilon), true)
+    }
+
+    /// The same trial, in which everyone reports their stratum and their signal as they are.
+    pub fn without_privacy(self) -> Result<Self> {
+        self.with_channel(self.d, false)
+    }
+
+    /// The same trial, with the values of [`Self::groups`] and [`Self::is_private`] given.
+    pub fn with_channel(self, groups: u64, is_private: bool) -> Result<Self> {
+        let d = self.d;
+        require!((1..=d).contains(&groups), "groups = {groups} is outside the limits 1 to d = {d}");
+        require!(is_private || groups == d, "without privacy each stratum is a group of its own");
+        require!(groups == 1 || d <= MAX_LISTED_STRATA, "with groups or without privacy, d = {d} can be at most 2^24");
+        Ok(Self { groups, is_private, ..self })
+    }
+
+    /// The same trial, with another number of people.
+    pub fn with_people(self, n: u64) -> Result<Self> {
+        Ok(Self { n: Self::check_people(n)?, ..self })
+    }
+
+    /// The same trial, with another level for its intervals.
+    pub fn with_level(self, level: f64) -> Result<Self> {
+        let model = Model { level, ..self.model };
+        model.validate()?;
+        Ok(Self { model, ..self })
     }
 
     /// Requires `2 ≤ n ≤ 2⁵³`.
@@ -204,6 +253,26 @@ impl Design {
         &self.model
     }
 
+    /// `G`, the number of groups. Stratum `j` is in group `j mod G`.
+    pub fn groups(&self) -> u64 {
+        self.groups
+    }
+
+    /// Whether there is more than one group, so that the number of people behind a column is random.
+    pub fn is_grouped(&self) -> bool {
+        self.groups > 1
+    }
+
+    /// Whether the messages are private. If not, `ε` only names the private trial that this one is compared with.
+    pub fn is_private(&self) -> bool {
+        self.is_private
+    }
+
+    /// `⌈d/G⌉`, the number of strata in the largest group.
+    pub fn group_size(&self) -> u64 {
+        self.d.div_ceil(self.groups)
+    }
+
     /// `t = nε²`.
     pub fn t(&self) -> f64 {
         self.n as f64 * (self.epsilon * self.epsilon)
@@ -216,24 +285,51 @@ impl Design {
     }
 
     /// `d / (δ√n)`, the unit in which a pattern's `sigmas` are given.
+    ///
+    /// It is that of the paper's channel whatever the groups, so that every channel meets the same population.
     pub fn sigma(&self) -> f64 {
-        self.noise(self.n)
+        Self { groups: 1, is_private: true, ..*self }.noise(self.n)
     }
 
-    /// `σ = b/√m`, the standard deviation at a tie of a column's mean over `m` vector messages.
+    /// `σ = √(d⌈d/G⌉)/(κ√m)`, the standard deviation at a tie of a column's mean over `m` vector messages.
     pub fn noise(&self, people: u64) -> f64 {
-        self.b() / (people as f64).sqrt()
+        self.b() * (self.group_size() as f64 / self.d as f64).sqrt() / (people as f64).sqrt()
     }
 
-    /// `δ = tanh(ε/2)`, times `2·min(e, 1 − e)` for a treatment probability `e`.
+    /// `δ = tanh(ε/2)`, times `2·min(e, 1 − e)` for a treatment probability `e`. It scales a one-sign message.
     pub fn delta(&self) -> f64 {
-        let chance = self.model.treatment_probability;
-        2.0 * chance.min(1.0 - chance) * libm::tanh(self.epsilon / 2.0)
+        self.balance() * if self.is_private { truthfulness(self.epsilon, 1) } else { 1.0 }
     }
 
-    /// `b = d/δ`, which scales a column's signs to have mean `τ`.
+    /// `κ`, which scales a vector message: `m` of them have column sums of mean `κ·m·p·τ`. With one group it is `δ`.
+    pub fn kappa(&self) -> f64 {
+        self.balance() * self.truthfulness()
+    }
+
+    /// `2·min(e, 1 − e)`, the share of the signal that an unequal chance of treatment leaves.
+    pub(crate) fn balance(&self) -> f64 {
+        let chance = self.model.treatment_probability;
+        2.0 * chance.min(1.0 - chance)
+    }
+
+    /// The chance that a vector message is the truth, and not pure noise.
+    fn truthfulness(&self) -> f64 {
+        if self.is_private { truthfulness(self.epsilon, self.groups) } else { 1.0 }
+    }
+
+    /// `π`, the chance that a vector message names a group which holds this share of the people.
+    pub fn naming_chance(&self, share: f64) -> f64 {
+        (1.0 - self.truthfulness()) / self.groups as f64 + self.truthfulness() * share
+    }
+
+    /// `b = d/κ`, which scales a column's signs to have mean `τ`.
     pub(crate) fn b(&self) -> f64 {
-        self.d as f64 / self.delta()
+        self.d as f64 / self.kappa()
+    }
+
+    /// The number of group counts that a trial has: none with one group.
+    pub fn counts(&self) -> usize {
+        if self.is_grouped() { self.groups as usize } else { 0 }
     }
 
     /// The largest contrast of one column. With unequal strata that is `d·p·τ`, up to `d`.
@@ -280,6 +376,7 @@ impl Blocks {
         let Self { baseline, pilot, evaluation } = self;
         let total = baseline.saturating_add(pilot).saturating_add(evaluation);
         require!(total <= design.n, "the blocks hold {total} people, and the design has n = {}", design.n);
+        require!(pilot == 0 || !design.is_grouped(), "messages in groups have no pilot block");
         require!(pilot == 0 || evaluation > 0, "there is a pilot block and no evaluation block");
         Ok(self)
     }

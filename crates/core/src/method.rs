@@ -62,9 +62,9 @@ impl Batch {
         self.seed
     }
 
-    /// The numbers of one trial: the baseline sum, the `d` evaluation sums, and the `d` pilot sums if there is a pilot.
+    /// The numbers of one trial: the baseline sum, the `d` evaluation sums, and then any pilot sums or group counts.
     pub fn width(&self) -> usize {
-        1 + self.design.d() as usize * if self.blocks.pilot > 0 { 2 } else { 1 }
+        1 + self.design.d() as usize * if self.blocks.pilot > 0 { 2 } else { 1 } + self.design.counts()
     }
 
     /// The numbers of all trials, one trial after another.
@@ -75,8 +75,9 @@ impl Batch {
     /// The trials, in order.
     pub fn trials(&self) -> impl ExactSizeIterator<Item = Trial<'_>> {
         self.numbers.chunks_exact(self.width()).map(|numbers| {
-            let (evaluation, pilot) = numbers[1..].split_at(self.design.d() as usize);
-            Trial { baseline: numbers[0], pilot, evaluation }
+            let (evaluation, rest) = numbers[1..].split_at(self.design.d() as usize);
+            let (pilot, counts) = rest.split_at(rest.len() - self.design.counts());
+            Trial { baseline: numbers[0], pilot, evaluation, counts }
         })
     }
 }

@@ -208,12 +208,15 @@ impl Procedure {
             require!(people == 0 || found == d, "a block has {found} column sums, but d = {d}");
         }
         let columns = if self.rule.terms.is_empty() { 0 } else { d };
+        let (found, groups) = (trial.counts.len(), self.design.counts());
+        require!(columns == 0 || found == groups, "there are {found} group counts, and the design has {groups}");
+        let (part_length, tile_length) = if self.design.is_grouped() { (d, d) } else { (PART, TILE) };
         let (mut total, mut scratch) = (0.0, Default::default());
         // Tiles and parts are added in the engine's order, so that a replay gives the same bits.
-        for part in pieces(0..columns, PART) {
-            total += pieces(part, TILE).fold(0.0, |sum, tile| {
+        for part in pieces(0..columns, part_length) {
+            total += pieces(part, tile_length).fold(0.0, |sum, tile| {
                 let tile = tile.start as usize..tile.end as usize;
-                let sums = [trial.pilot.get(tile.clone()).unwrap_or_default(), &trial.evaluation[tile]];
+                let sums = [trial.pilot.get(tile.clone()).unwrap_or_default(), &trial.evaluation[tile], trial.counts];
                 sum + self.rule.totals(self.blocks, sums, 1, &mut scratch)[0]
             });
         }

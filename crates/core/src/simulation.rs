@@ -67,6 +67,7 @@ impl<'a, M: Method + ?Sized> Simulation<'a, M> {
             baseline: trial.baseline,
             pilot: trial.pilot.into(),
             evaluation: if has_vectors { trial.evaluation.into() } else { Vec::new() },
+            counts: trial.counts.into(),
         });
         owned.collect()
     }
@@ -106,7 +107,8 @@ impl Simulation<'_, Procedure> {
         let used = |used: bool, people: u64| if used { people } else { 0 };
         let people = [used(rule.uses_pilot(), blocks.pilot), used(!rule.terms.is_empty(), blocks.evaluation)];
         self.draws.vectors(people, replicates.clone(), part, |tile| {
-            let sums = rule.totals(blocks, [tile.pilot, tile.evaluation], count(&tile.replicates), &mut scratch);
+            let sums =
+                rule.totals(blocks, [tile.pilot, tile.evaluation, tile.counts], count(&tile.replicates), &mut scratch);
             let first = replicates.start.max(tile.replicates.start);
             let totals = &mut totals[(first - replicates.start) as usize..];
             add_scaled(totals, 1.0, &sums[(first - tile.replicates.start) as usize..]);

@@ -24,6 +24,8 @@ type StoredRule = (f64, Vec<(f64, StoredShape, StoredShape)>);
 pub struct StoredProcedure {
     /// The baseline, the pilot and the evaluation block.
     blocks: [u64; 3],
+    /// The number of groups, and whether the messages are private.
+    channel: (u64, bool),
     method: String,
     interval: String,
     radius: f64,
@@ -84,6 +86,7 @@ impl StoredProcedure {
         let Blocks { baseline, pilot, evaluation } = procedure.blocks;
         Self {
             blocks: [baseline, pilot, evaluation],
+            channel: (procedure.design.groups(), procedure.design.is_private()),
             method: procedure.method.clone(),
             interval: procedure.interval.name().into(),
             radius: procedure.radius,
@@ -99,9 +102,10 @@ impl StoredProcedure {
             return Err(Error::Invalid(format!("a stored procedure has {} rules", self.rules.len())));
         };
         let [baseline, pilot, evaluation] = self.blocks;
+        let design = design.with_channel(self.channel.0, self.channel.1)?;
         Ok(Procedure {
-            design: *design,
-            blocks: Blocks { baseline, pilot, evaluation }.checked(design)?,
+            design,
+            blocks: Blocks { baseline, pilot, evaluation }.checked(&design)?,
             rule: restore_rule(rule)?,
             method: self.method.clone(),
             interval: self.interval.parse()?,

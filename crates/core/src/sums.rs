@@ -25,6 +25,8 @@ pub struct ColumnSums {
     pub pilot: Vec<f64>,
     /// The evaluation block's sum for each stratum, or nothing if that block is empty.
     pub evaluation: Vec<f64>,
+    /// The people of the evaluation block who named each group, or nothing if there is one group.
+    pub counts: Vec<f64>,
 }
 
 /// One trial's column sums, where they lie in a [`Batch`](crate::Batch).
@@ -36,10 +38,12 @@ pub struct Trial<'a> {
     pub pilot: &'a [f64],
     /// The evaluation block's sum for each stratum. They are 0 if that block is empty.
     pub evaluation: &'a [f64],
+    /// The people of the evaluation block who named each group, or nothing if there is one group.
+    pub counts: &'a [f64],
 }
 
 impl ColumnSums {
     pub(crate) fn as_trial(&self) -> Trial<'_> {
-        Trial { baseline: self.baseline, pilot: &self.pilot, evaluation: &self.evaluation }
+        Trial { baseline: self.baseline, pilot: &self.pilot, evaluation: &self.evaluation, counts: &self.counts }
     }
 }

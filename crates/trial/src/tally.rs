@@ -87,7 +87,8 @@ impl Tally {
                 columns.add(report);
             }
         })?;
-        let sums = ColumnSums { baseline: signs, pilot: Vec::new(), evaluation: columns.column_sums() };
+        let sums =
+            ColumnSums { baseline: signs, pilot: Vec::new(), evaluation: columns.column_sums(), counts: Vec::new() };
         Ok(Self { baseline, vectors, repeats, sums })
     }
 

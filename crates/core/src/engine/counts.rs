@@ -142,7 +142,13 @@ impl Draws {
                         columns.draw(&mut stream, people[block], &mut sums[block]);
                     }
                     let replicates = batch * copies..(batch + 1) * copies;
-                    visit(&Tile { replicates, columns: tile.clone(), pilot: &sums[0], evaluation: &sums[1] });
+                    visit(&Tile {
+                        replicates,
+                        columns: tile.clone(),
+                        pilot: &sums[0],
+                        evaluation: &sums[1],
+                        counts: &[],
+                    });
                 }
             }
         }

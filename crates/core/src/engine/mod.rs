@@ -69,6 +69,8 @@ pub(crate) struct Tile<'a> {
     columns: Range<u64>,
     pub(crate) pilot: &'a [f64],
     pub(crate) evaluation: &'a [f64],
+    /// The people who named each group, laid out likewise. With groups, a tile holds every column.
+    pub(crate) counts: &'a [f64],
 }
 
 /// The child of a simulation's key that gives its batches' seeds. The three blocks have 0, 1 and 2.
@@ -95,6 +97,9 @@ impl Draws {
         population.check(design)?;
         let mut words = vec![seed, design.delta().to_bits(), blocks.baseline, blocks.pilot, blocks.evaluation];
         words.extend(population.identity());
+        if design.is_grouped() {
+            words.extend([design.groups(), design.kappa().to_bits()]);
+        }
         Ok(Self {
             design: *design,
             blocks: blocks.checked(design)?,
@@ -107,8 +112,8 @@ impl Draws {
     /// The number of parts in a replicate, each of which can be drawn alone.
     pub(crate) fn parts(&self) -> u64 {
         match self.engine {
-            Engine::Counts => self.design.d().div_ceil(PART),
-            Engine::Participants => 1,
+            Engine::Counts if !self.design.is_grouped() => self.design.d().div_ceil(PART),
+            Engine::Counts | Engine::Participants => 1,
         }
     }
 
@@ -143,8 +148,9 @@ impl Draws {
                 for (copy, replicate) in tile.replicates.clone().enumerate().filter(|(_, r)| replicates.contains(r)) {
                     let first = (replicate - replicates.start) as usize * width + 1 + tile.columns.start as usize;
                     copy_every(&mut batch.numbers[first..], &tile.evaluation[copy..], copies);
-                    if !tile.pilot.is_empty() {
-                        copy_every(&mut batch.numbers[first + d..], &tile.pilot[copy..], copies);
+                    // A trial has a pilot block or groups, and never both.
+                    for rest in [tile.pilot, tile.counts].into_iter().filter(|rest| !rest.is_empty()) {
+                        copy_every(&mut batch.numbers[first + d..], &rest[copy..], copies);
                     }
                 }
             });

@@ -34,6 +34,7 @@ impl Draws {
                 columns: 0..d,
                 pilot: &pilot,
                 evaluation: &evaluation,
+                counts: &[],
             });
         }
     }

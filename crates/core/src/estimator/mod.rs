@@ -20,6 +20,7 @@ pub use self::paper::PaperBranch;
 use self::problem::{Pilot, Problem};
 use crate::design::{Design, Target};
 use crate::error::{Error, Result, require};
+use crate::groups::Groups;
 use crate::named::named_enum;
 use crate::procedure::{Candidate, Procedure};
 use crate::risk::interval::Interval;
@@ -116,8 +117,32 @@ pub struct Options {
     pub objective: Option<Objective>,
     /// The interval, if not the estimator's usual one.
     pub interval: Option<Interval>,
+    /// The groups, in place of the design's own.
+    pub groups: Option<Groups>,
+    /// `Some(false)` for the same trial without privacy.
+    pub private: Option<bool>,
     /// The rule of the `table` estimator.
     pub table: Option<Arc<Knots>>,
+}
+
+impl Options {
+    /// Requires that `groups` and `private` fit together.
+    pub fn check_channel(&self) -> Result<()> {
+        require!(
+            self.private != Some(false) || self.groups.is_none_or(|groups| groups == Groups::Each),
+            "with private = false each stratum is a group of its own, so leave `groups` out"
+        );
+        Ok(())
+    }
+
+    /// A design with the channel that these options ask for.
+    pub fn channel_of(&self, design: &Design) -> Result<Design> {
+        match (self.private, self.groups) {
+            (Some(false), _) => design.without_privacy(),
+            (_, Some(groups)) => design.with_groups(groups),
+            (_, None) => Ok(*design),
+        }
+    }
 }
 
 /// An estimator with its options.
@@ -193,6 +218,8 @@ impl Estimator {
             ("degree", options.degree.is_some()),
             ("objective", options.objective.is_some()),
             ("path", options.table.is_some()),
+            ("groups", options.groups.is_some_and(|groups| groups != Groups::Count(1))),
+            ("private", options.private == Some(false)),
         ];
         for (key, given) in numbers.iter().map(|(key, value, _)| (*key, value.is_some())).chain(others) {
             let takes = [family.takes, &["interval"]].concat().join(", ");
@@ -206,6 +233,7 @@ impl Estimator {
             check_degree(degree, 2)?;
         }
         require!(options.table.is_some() || !family.takes.contains(&"path"), "`{name}` needs a `path`");
+        options.check_channel()?;
         require_built_in(name, options.interval)?;
         Ok(Self::of(family, options))
     }
@@ -235,8 +263,19 @@ impl Estimator {
     /// The settings in force, by their keys in experiment files. One that is left at its default is not
     /// listed, so a new key changes no estimator's list.
     pub fn settings(&self) -> Vec<(&'static str, String)> {
-        let Options { degree, radius, threshold, kappa, baseline_share, pilot_share, objective, interval, table } =
-            &self.options;
+        let Options {
+            degree,
+            radius,
+            threshold,
+            kappa,
+            baseline_share,
+            pilot_share,
+            objective,
+            interval,
+            groups,
+            private,
+            table,
+        } = &self.options;
         let number = |value: &Option<f64>| value.map(|value| value.to_string());
         let knots = |knots: &Arc<Knots>| knots.points().iter().map(|(x, g)| format!("{x},{g};")).collect();
         let settings = [
@@ -254,6 +293,8 @@ impl Estimator {
                 "interval",
                 interval.filter(|interval| *interval != self.family.interval).map(|interval| interval.to_string()),
             ),
+            ("groups", groups.filter(|groups| *groups != Groups::Count(1)).map(|groups| groups.to_string())),
+            ("private", private.filter(|private| !private).map(|private| private.to_string())),
             ("path", table.as_ref().map(knots)),
         ];
         settings.into_iter().filter_map(|(key, value)| Some((key, value?))).collect()
@@ -277,18 +318,18 @@ impl Estimator {
 
     /// Checks, without fitting, that the estimator exists for a design and its shares leave room.
     pub fn check(&self, design: &Design) -> Result<()> {
-        Problem::new(self, design, None).map(drop)
+        Problem::new(self, &self.options.channel_of(design)?, None).map(drop)
     }
 
     /// Chooses all that was left out, and works out the worst-case risk and the radius.
     pub fn fit(&self, design: &Design) -> Result<Procedure> {
-        self.solve(&Problem::new(self, design, None)?)
+        self.solve(&Problem::new(self, &self.options.channel_of(design)?, None)?)
     }
 
     /// Fits to a trial in which `baseline` of the `n` people have already sent the one-sign
     /// message and the others a vector. A trivial procedure leaves some of them unused.
     pub fn fit_to_counts(&self, design: &Design, baseline: u64) -> Result<Procedure> {
-        self.solve(&Problem::new(self, design, Some(baseline))?)
+        self.solve(&Problem::new(self, &self.options.channel_of(design)?, Some(baseline))?)
     }
 
     fn solve(&self, problem: &Problem) -> Result<Procedure> {

@@ -7,7 +7,13 @@ use crate::design::{Blocks, Design};
 use crate::risk::interval::Interval;
 use crate::rule::{Rule, Shape};
 
-pub(super) const FAMILY: Family = Family { name: "plug-in", interval: Interval::Wald, fit, ..Family::USUAL };
+pub(super) const FAMILY: Family = Family {
+    name: "plug-in",
+    takes: &["baseline-share", "objective", "groups", "private"],
+    interval: Interval::Wald,
+    fit,
+    ..Family::USUAL
+};
 
 pub(super) fn candidate(design: &Design, blocks: Blocks) -> Candidate {
     Candidate { blocks, rule: Rule::one_block(design, blocks, Shape::Abs), method: "plug-in".into() }

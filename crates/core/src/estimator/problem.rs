@@ -43,6 +43,10 @@ impl<'a> Problem<'a> {
              epsilon up to 1; here epsilon = {:?}",
             design.epsilon()
         );
+        require!(
+            !design.is_grouped() || family.takes.contains(&"groups") || family.profile.vector_blocks == 0,
+            "`{name}` needs groups = 1; with more, use minimax, tapered, plug-in or table"
+        );
         let has_baseline = model.target != Target::PairedTv;
         require!(reported.is_none() || options.baseline_share.is_none(), "the reports settle `baseline-share`");
         require!(reported.is_none_or(|baseline| baseline <= n), "the baseline block is larger than n = {n}");

@@ -38,9 +38,11 @@ impl Rule {
         Self { constant: 0.0, terms }
     }
 
-    /// `σ·shape(W̄/σ)` on the evaluation block.
+    /// `σ·shape(W̄/σ)` on the evaluation block. With groups, a column's `σ` is the weight times the root of its count.
     pub(crate) fn one_block(design: &Design, blocks: Blocks, evaluation: Shape) -> Self {
-        Self::of_terms(vec![Term { weight: design.noise(blocks.evaluation), pilot: Shape::One, evaluation }])
+        let people = blocks.evaluation;
+        let weight = if design.is_grouped() { design.b() / people as f64 } else { design.noise(people) };
+        Self::of_terms(vec![Term { weight, pilot: Shape::One, evaluation }])
     }
 
     /// Whether it treats a contrast and its opposite alike. Risks are worked out for `τ ≥ 0` alone.
@@ -57,7 +59,7 @@ impl Rule {
     pub(crate) fn totals<'a>(
         &self,
         blocks: Blocks,
-        [pilot, evaluation]: [&[f64]; 2],
+        [pilot, evaluation, counts]: [&[f64]; 3],
         copies: usize,
         scratch: &'a mut [Vec<f64>; 3],
     ) -> &'a [f64] {
@@ -65,7 +67,11 @@ impl Rule {
         let [totals, values, factors] = scratch;
         for (index, term) in self.terms.iter().enumerate() {
             let out = if index == 0 { &mut *totals } else { &mut *values };
-            term.evaluation.apply(blocks.evaluation, term.weight, evaluation, out);
+            if counts.is_empty() {
+                term.evaluation.apply(blocks.evaluation, term.weight, evaluation, out);
+            } else {
+                term.evaluation.apply_in_groups(counts, term.weight, evaluation, out, factors);
+            }
             if term.pilot != Shape::One {
                 term.pilot.apply(blocks.pilot, 1.0, pilot, factors);
                 simd::dispatch(

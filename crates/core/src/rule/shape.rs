@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Knots, Polynomial};
-use crate::simd::math::tanh;
+use crate::simd::math::{greater, tanh};
 use crate::simd::{self, map_into};
 
 /// A function of the sum `s` of `m` signs, or of `x = s/√m = W̄/σ`.
@@ -64,6 +64,39 @@ impl Shape {
                 }
             },
         );
+    }
+
+    /// `out = weight·√M·shape(s/√M)`, which is 0 where `M` is. The counts `M` repeat along the sums `s`.
+    pub(super) fn apply_in_groups(
+        &self,
+        counts: &[f64],
+        weight: f64,
+        sums: &[f64],
+        out: &mut [f64],
+        scratch: &mut [f64],
+    ) {
+        let (mut roots, mut inverses) = (vec![0.0; counts.len()], vec![0.0; counts.len()]);
+        let multiply = |values: &mut [f64], factors: &[f64]| {
+            simd::dispatch(
+                #[inline(always)]
+                || {
+                    for values in values.chunks_mut(factors.len()) {
+                        values.iter_mut().zip(factors).for_each(|(value, factor)| *value *= factor);
+                    }
+                },
+            )
+        };
+        simd::dispatch(
+            #[inline(always)]
+            || {
+                map_into(&mut roots, counts, f64::sqrt);
+                map_into(&mut inverses, &roots, |root| 1.0 / greater(root, 1.0));
+            },
+        );
+        scratch.copy_from_slice(sums);
+        multiply(scratch, &inverses);
+        self.apply(1, weight, scratch, out);
+        multiply(out, &roots);
     }
 
     /// Whether it changes sign with the sum. Every other shape is even.

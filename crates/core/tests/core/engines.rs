@@ -84,7 +84,12 @@ fn predictions_bracket_the_enumerated_risk() {
                     for baseline in [-1.0, 1.0] {
                         let chance =
                             first * second * (1.0 + baseline * delta * (2.0 * population.baseline() - 1.0)) / 2.0;
-                        let sums = ColumnSums { baseline, pilot: floats(&pilot), evaluation: floats(&evaluation) };
+                        let sums = ColumnSums {
+                            counts: Vec::new(),
+                            baseline,
+                            pilot: floats(&pilot),
+                            evaluation: floats(&evaluation),
+                        };
                         let error = procedure.raw_estimate(&sums).unwrap() - truth;
                         (0..5).for_each(|power| moments[power] += chance * error.powi(power as i32));
                     }

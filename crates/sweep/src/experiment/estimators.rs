@@ -125,6 +125,8 @@ impl EstimatorEntry {
             pilot_share: number("pilot-share")?,
             objective: fields.read("objective", Node::parse)?,
             interval: fields.read("interval", Node::parse)?,
+            groups: None,
+            private: None,
             table: fields.read("path", |path| path.blame(files::read_knots(&files::source(path, fields, folder)?)))?,
         };
         let given_interval = options.interval;

@@ -20,6 +20,7 @@ use crate::rule::{Knots, Rule, Shape};
 
 pub(super) const FAMILY: Family = Family {
     name: "minimax",
+    takes: &["baseline-share", "objective", "groups", "private"],
     profile: Profile { searches: true, vector_blocks: 1, gives_up: true },
     fit,
     ..Family::USUAL
