@@ -1,7 +1,7 @@
 set positional-arguments
 
 welfare := "cargo run --release --quiet --"
-# The experiments whose figures are pooled. `rivals` has fifteen estimators, and is drawn apart.
+# The experiments whose figures are pooled. `rivals` and `mechanisms` have estimators of their own, and are drawn apart.
 pooled := "dense intermediate saturated ties log-gain resource two-strata ate elbow consistency collapse paired-tv"
 folders := prepend("results/", pooled)
 
@@ -24,13 +24,14 @@ coverage:
 figures:
     {{ welfare }} figures {{ folders }} --out results/figures --format svg,pdf,png
     {{ welfare }} figures results/rivals --format svg,pdf,png
+    {{ welfare }} figures results/mechanisms --format svg,pdf,png
     {{ welfare }} report {{ folders }} --out results/report.html
 
 # Run every shipped experiment, redraw everything and judge it
 reproduce:
     for file in experiments/*.toml; do {{ welfare }} sweep "$file" || exit; done
     just figures
-    {{ welfare }} check {{ folders }} results/rivals
+    {{ welfare }} check {{ folders }} results/rivals results/mechanisms
 
 # Submit an experiment to Slurm in shards; further options go to sbatch
 [no-cd]

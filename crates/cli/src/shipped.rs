@@ -20,7 +20,8 @@ pub(crate) const SHIPPED: &[(&str, &str)] = shipped![
     "consistency",
     "collapse",
     "paired-tv",
-    "rivals"
+    "rivals",
+    "mechanisms"
 ];
 
 pub(crate) fn shipped_names() -> Vec<&'static str> {

@@ -278,10 +278,10 @@ impl Design {
         self.n as f64 * (self.epsilon * self.epsilon)
     }
 
-    /// The paper's rate, where it applies: its bounds, `ε ≤ 1`, and a target with a kink.
+    /// The paper's rate, where it applies: its bounds, privacy with `ε ≤ 1`, and a target with a kink.
     pub fn rate(&self) -> Option<Rate> {
         let applies = self.model.bounds == Bounds::Paper && self.model.target != Target::Ate && self.epsilon <= 1.0;
-        applies.then(|| Rate::at(self.t(), self.d as f64))
+        (applies && self.is_private).then(|| Rate::at(self.t(), self.d as f64))
     }
 
     /// `d / (δ√n)`, the unit in which a pattern's `sigmas` are given.
@@ -313,7 +313,7 @@ impl Design {
     }
 
     /// The chance that a vector message is the truth, and not pure noise.
-    fn truthfulness(&self) -> f64 {
+    pub(crate) fn truthfulness(&self) -> f64 {
         if self.is_private { truthfulness(self.epsilon, self.groups) } else { 1.0 }
     }
 

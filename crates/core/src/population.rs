@@ -125,6 +125,21 @@ impl Population {
             * if design.model().target == Target::Ate { self.mean_contrast() } else { 2.0 * self.baseline - 1.0 }
     }
 
+    /// For each of a design's groups, the chance that a vector message names it.
+    pub(crate) fn naming_chances(&self, design: &Design) -> Vec<f64> {
+        let groups = design.groups();
+        let mut shares: Vec<_> =
+            (0..groups).map(|group| (self.d - group).div_ceil(groups) as f64 / self.d as f64).collect();
+        if let Contrasts::Listed(strata) = &self.contrasts
+            && let Some(listed) = strata.shares()
+        {
+            shares.fill(0.0);
+            listed.enumerate().for_each(|(stratum, share)| shares[stratum % groups as usize] += share);
+        }
+        let (of_noise, of_truth) = (design.naming_chance(0.0), design.truthfulness());
+        shares.into_iter().map(|share| of_noise + of_truth * share).collect()
+    }
+
     /// `Σ|τⱼ|` over some columns, which start at a multiple of [`TILE`].
     pub(crate) fn mass(&self, columns: Range<u64>) -> f64 {
         match &self.contrasts {

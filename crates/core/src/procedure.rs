@@ -173,6 +173,9 @@ impl Procedure {
 
     /// The bias `E T − |τ|` of the per-column rule at each contrast that the model allows.
     pub fn rule_bias(&self, contrasts: &[f64]) -> Vec<f64> {
+        if self.design.is_grouped() && !self.rule.terms.is_empty() {
+            return crate::risk::grouped::usual_bias(&self.design, self.blocks.evaluation, &self.rule, contrasts);
+        }
         let largest = self.design.largest_contrast();
         let mut moments = Moments::new(&self.design, self.blocks, &self.rule, Detail::Fine, largest);
         contrasts.iter().map(|tau| moments.at(tau.abs().min(largest)).0).collect()

@@ -155,6 +155,14 @@ impl Strata {
         Ok(())
     }
 
+    /// The share of the people in each stratum, if the table lists them.
+    pub(crate) fn shares(&self) -> Option<impl Iterator<Item = f64>> {
+        let strata = &self.arms.as_ref()?.cumulative;
+        Some(
+            strata.iter().scan(0.0, |before, stratum| Some(stratum.weight - std::mem::replace(before, stratum.weight))),
+        )
+    }
+
     /// A random person's stratum and its arm means, if the table lists them.
     pub(crate) fn draw(&self, generator: &mut impl Rng) -> Option<(u64, [f64; 2])> {
         let strata = &self.arms.as_ref()?.cumulative;

@@ -62,7 +62,8 @@ impl Fit {
             Recipe::External(external) => external.fit(design).map(|(procedure, blocks)| (blocks, procedure)),
         };
         let (blocks, procedure) = blame(&entry.place, design, fitted)?;
-        Ok(Self { procedure, blocks, bounds: Bounds::new(design) })
+        let bounds = if procedure.design().is_private() { Bounds::new(design) } else { Bounds(Vec::new()) };
+        Ok(Self { procedure, blocks, bounds })
     }
 
     pub(crate) fn record(&self) -> FitRecord {
@@ -138,7 +139,8 @@ impl Computed {
         engine: Engine,
         seed: u64,
     ) -> SummaryRow {
-        let (model, rate) = (design.model(), design.rate());
+        let channel = entry.channel_of(design);
+        let (model, rate) = (design.model(), channel.rate());
         let (family, method) = match &entry.recipe {
             Recipe::BuiltIn(estimator) => (estimator.name(), self.method.clone()),
             Recipe::External(external) => (SummaryRow::EXTERNAL_FAMILY, external.describe()),
@@ -188,6 +190,8 @@ impl Computed {
             worst_mse: own(self.worst_mse),
             lower_bound: self.bounds.get(Bounds::RISK),
             length_lower_bound: self.bounds.get(Bounds::LENGTH),
+            groups: channel.groups(),
+            private: channel.is_private(),
         }
     }
 }

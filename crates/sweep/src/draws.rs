@@ -35,6 +35,9 @@ pub struct Replay {
     pub pilot_sums: Vec<i64>,
     /// The evaluation block's sum in each column, if it has people.
     pub evaluation_sums: Vec<i64>,
+    /// The people of that block who named each group, if there is more than one.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub group_counts: Vec<i64>,
     /// The estimate before clipping, from those sums.
     pub raw_estimate: f64,
     /// The estimate.
@@ -121,6 +124,7 @@ pub fn replay(experiment: &Experiment, cell: &str, estimator: &str, replicate: u
         baseline_sum: sums.baseline as i64,
         pilot_sums: whole(&sums.pilot),
         evaluation_sums: whole(&sums.evaluation),
+        group_counts: whole(&sums.counts),
         raw_estimate,
         estimate: estimate.value,
         ci_lower: interval.map(|_| estimate.lower),
@@ -142,10 +146,11 @@ struct Pending {
 
 impl Pending {
     fn add(&mut self, row: &SummaryRow, first: u64, trials: &[ColumnSums]) {
-        let blocks: [(_, _, Block); 3] = [
+        let blocks: [(_, _, Block); 4] = [
             ("baseline", row.baseline_block, |trial| std::slice::from_ref(&trial.baseline)),
             ("pilot", row.pilot_block, |trial| &trial.pilot),
             ("evaluation", row.evaluation_block, |trial| &trial.evaluation),
+            ("groups", if row.groups > 1 { row.evaluation_block } else { 0 }, |trial| &trial.counts),
         ];
         let [replicates, columns, sums] = &mut self.numbers;
         for (block, people, of) in blocks.into_iter().filter(|block| block.1 > 0) {
@@ -161,7 +166,9 @@ impl Pending {
     fn flush(&mut self, writer: &mut ParquetWriter<&std::fs::File>) -> Result<()> {
         let Self { runs, numbers } = std::mem::take(self);
         let mut columns = repeated(runs.iter().map(|run| (&run.0, run.3)), SHARED_COLUMNS);
-        columns.push(Column::Runs(runs.iter().map(|run| (Value::Float(run.0.design().delta()), run.3)).collect()));
+        let scale =
+            |row: &SummaryRow, block| if block == "baseline" { row.channel().delta() } else { row.channel().kappa() };
+        columns.push(Column::Runs(runs.iter().map(|run| (Value::Float(scale(&run.0, run.1)), run.3)).collect()));
         columns.push(Column::Runs(runs.iter().map(|run| (Value::Text(run.1), run.3)).collect()));
         columns.push(Column::Runs(runs.iter().map(|run| (Value::Integer(run.2 as i64), run.3)).collect()));
         let rows = numbers[0].len();

@@ -52,6 +52,17 @@ scalars! {
     Regime, Interval, Target, Bounds, Engine, PatternKind => Text(|choice| choice.name()), |_| true;
 }
 
+/// A flag is 1 or 0.
+impl Scalar for bool {
+    const KIND: Kind = Kind::Integer;
+    fn value(&self) -> Value<'_> {
+        Value::Integer(i64::from(*self))
+    }
+    fn parse(text: &str) -> Option<Self> {
+        u64::parse(text).filter(|flag| *flag <= 1).map(|flag| flag == 1)
+    }
+}
+
 impl<T: Scalar> Scalar for Option<T> {
     const KIND: Kind = T::KIND;
     const NULLABLE: bool = true;
@@ -180,6 +191,8 @@ summary_row! {
     radius: Option<f64>, predicted_bias: Option<f64>, predicted_mse: Option<f64>, least_predicted_mse: Option<f64>,
     predicted_squared_error_sd: Option<f64>, predicted_tail: Option<f64>, worst_mse: Option<f64>,
     lower_bound: Option<f64>, length_lower_bound: Option<f64>,
+
+    groups: u64 = 1, private: bool = true,
 }
 
 /// The leading columns, from `cell` to `truth`, which the table of replicates has too.
@@ -223,6 +236,7 @@ impl SummaryRow {
     pub(crate) fn read(row: &Row) -> Result<Self> {
         let read = Self::read_fields(row)?;
         let design = Design::new(read.n, read.d, read.epsilon, read.model());
+        let design = design.and_then(|design| design.with_channel(read.groups, read.private));
         design.map_err(|cause| row.error(0, format!("names a cell that cannot be: {cause}")))?;
         if read.coverage.value.is_some_and(|coverage| !(0.0..=1.0).contains(&coverage) || read.replicates == 0) {
             return Err(row.error(0, "names a cell whose coverage is not a share of its replicates"));
@@ -269,12 +283,17 @@ impl SummaryRow {
         }
     }
 
-    /// The cell's design.
+    /// The cell's design, with the paper's channel.
     ///
     /// # Panics
     /// If its fields have been changed to values past the limits.
     pub fn design(&self) -> Design {
         Design::new(self.n, self.d, self.epsilon, self.model()).expect("rows are validated when they are made or read")
+    }
+
+    /// The design with the row's own channel. It panics where [`Self::design`] does.
+    pub fn channel(&self) -> Design {
+        self.design().with_channel(self.groups, self.private).expect("rows are validated when they are made or read")
     }
 
     /// The number of intervals that covered the truth.

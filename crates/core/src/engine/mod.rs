@@ -2,6 +2,7 @@
 
 mod binomial;
 mod counts;
+mod grouped;
 mod multinomial;
 mod participants;
 mod rejection;
@@ -121,6 +122,7 @@ impl Draws {
     pub(crate) fn vectors(&self, people: [u64; 2], replicates: Range<u64>, part: u64, visit: impl FnMut(&Tile)) {
         match self.engine {
             _ if people[1] == 0 => {}
+            Engine::Counts if self.design.is_grouped() => self.draw_grouped(people[1], replicates, visit),
             Engine::Counts => self.draw_counts(people, replicates, part, visit),
             Engine::Participants => self.draw_participants(people, replicates, visit),
         }

@@ -316,20 +316,25 @@ impl Estimator {
         }
     }
 
+    /// A design with the channel that it asks for.
+    pub fn channel_of(&self, design: &Design) -> Result<Design> {
+        self.options.channel_of(design)
+    }
+
     /// Checks, without fitting, that the estimator exists for a design and its shares leave room.
     pub fn check(&self, design: &Design) -> Result<()> {
-        Problem::new(self, &self.options.channel_of(design)?, None).map(drop)
+        Problem::new(self, &self.channel_of(design)?, None).map(drop)
     }
 
     /// Chooses all that was left out, and works out the worst-case risk and the radius.
     pub fn fit(&self, design: &Design) -> Result<Procedure> {
-        self.solve(&Problem::new(self, &self.options.channel_of(design)?, None)?)
+        self.solve(&Problem::new(self, &self.channel_of(design)?, None)?)
     }
 
     /// Fits to a trial in which `baseline` of the `n` people have already sent the one-sign
     /// message and the others a vector. A trivial procedure leaves some of them unused.
     pub fn fit_to_counts(&self, design: &Design, baseline: u64) -> Result<Procedure> {
-        self.solve(&Problem::new(self, &self.options.channel_of(design)?, Some(baseline))?)
+        self.solve(&Problem::new(self, &self.channel_of(design)?, Some(baseline))?)
     }
 
     fn solve(&self, problem: &Problem) -> Result<Procedure> {

@@ -24,7 +24,7 @@ pub(super) fn candidate(design: &Design, blocks: Blocks, degree: u32) -> Candida
 pub(super) fn challenge(problem: &Problem, holder: Candidate) -> Option<Candidate> {
     // The highest degree misses `|τ|` by `1/(π(D + 1))` at a tie, and the welfare takes half of that.
     let least_bias = 0.5 / (std::f64::consts::PI * f64::from(MAX_DEGREE + 1));
-    let exists = problem.design.model().bounds == Bounds::Paper;
+    let exists = problem.design.model().bounds == Bounds::Paper && !problem.design.is_grouped();
     if exists && problem.cost(holder.blocks, &holder.rule, Detail::Coarse) > 0.9 * least_bias * least_bias {
         problem.best([Some(holder), fit(problem)])
     } else {

@@ -45,7 +45,7 @@ impl<'a> Problem<'a> {
         );
         require!(
             !design.is_grouped() || family.takes.contains(&"groups") || family.profile.vector_blocks == 0,
-            "`{name}` needs groups = 1; with more, use minimax, tapered, plug-in or table"
+            "`{name}` needs groups = 1; with more, use minimax, tapered or plug-in"
         );
         let has_baseline = model.target != Target::PairedTv;
         require!(reported.is_none() || options.baseline_share.is_none(), "the reports settle `baseline-share`");

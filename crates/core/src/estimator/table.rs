@@ -5,12 +5,8 @@ use super::tuning::Search;
 use super::{Candidate, Family};
 use crate::rule::{Rule, Shape};
 
-pub(super) const FAMILY: Family = Family {
-    name: "table",
-    takes: &["path", "baseline-share", "objective", "groups", "private"],
-    fit,
-    ..Family::USUAL
-};
+pub(super) const FAMILY: Family =
+    Family { name: "table", takes: &["path", "baseline-share", "objective"], fit, ..Family::USUAL };
 
 fn fit(problem: &Problem) -> Option<Candidate> {
     let knots = problem.options.table.as_ref()?;

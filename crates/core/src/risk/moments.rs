@@ -154,6 +154,11 @@ pub(crate) struct Moments<'a> {
 impl<'a> Moments<'a> {
     /// `largest` is the largest contrast that will be asked for often.
     pub(crate) fn new(design: &Design, blocks: Blocks, rule: &'a Rule, detail: Detail, largest: f64) -> Self {
+        Self::scaled(design.b(), blocks, rule, detail, largest)
+    }
+
+    /// For columns in which the contrast `τ` gives the mean sign `τ/b`.
+    pub(crate) fn scaled(b: f64, blocks: Blocks, rule: &'a Rule, detail: Detail, largest: f64) -> Self {
         let sides: [(u64, Vec<&Shape>); 2] = [
             (blocks.pilot, rule.terms.iter().map(|term| &term.pilot).collect()),
             (blocks.evaluation, rule.terms.iter().map(|term| &term.evaluation).collect()),
@@ -161,19 +166,24 @@ impl<'a> Moments<'a> {
         let reach = sides.iter().flat_map(|side| &side.1).map(|shape| shape.reach()).fold(0.0, f64::max);
         let mut zones = Vec::new();
         for (people, shapes) in &sides {
-            let sigma = design.noise(*people);
+            let sigma = b / (*people as f64).sqrt();
             let features = shapes.iter().filter_map(|shape| shape.features(*people));
             zones.extend(features.map(|(extent, width)| ((extent + reach) * sigma, width * sigma)));
         }
-        let largest_sign = zones.iter().fold(0.0, |far, zone| zone.0.max(far)).min(largest) / design.b();
+        let largest_sign = zones.iter().fold(0.0, |far, zone| zone.0.max(far)).min(largest) / b;
         let [pilot, evaluation] = sides.map(|(people, shapes)| Block::new(people, shapes, reach, detail, largest_sign));
-        Self { rule, b: design.b(), zones, pilot, evaluation }
+        Self { rule, b, zones, pilot, evaluation }
+    }
+
+    /// The contrast past which every shape is a straight line, if any has features.
+    pub(crate) fn extent(&self) -> Option<f64> {
+        self.zones.iter().map(|zone| zone.0).reduce(f64::max)
     }
 
     /// Rising contrasts from 0, `step` feature widths apart. They end at `largest`, or sooner where
     /// every shape is a straight line, so that bias and variance bound no longer change.
     pub(crate) fn contrasts(&self, step: f64, largest: f64) -> Vec<f64> {
-        let end = self.zones.iter().map(|zone| zone.0).reduce(f64::max).unwrap_or(largest).min(largest);
+        let end = self.extent().unwrap_or(largest).min(largest);
         let (mut contrasts, mut tau) = (Vec::new(), 0.0);
         // Rounding must not leave a contrast a hair short of the last one.
         while tau < end * (1.0 - 1e-9) {

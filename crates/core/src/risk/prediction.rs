@@ -1,5 +1,6 @@
 //! The raw error's moments on one population.
 
+use super::grouped;
 use super::moments::{Detail, Moments};
 use crate::design::{Blocks, Design, Target};
 use crate::numeric::square;
@@ -22,8 +23,18 @@ pub struct Prediction {
     pub tail: f64,
 }
 
-impl Prediction {
-    pub(crate) fn new(design: &Design, blocks: Blocks, rule: &Rule, population: &Population) -> Self {
+/// What the vector messages add to the raw error.
+pub(super) struct VectorPart {
+    pub(super) bias: f64,
+    /// An upper and a lower bound.
+    pub(super) variance: f64,
+    pub(super) least_variance: f64,
+    /// The summed third and fourth cumulants and eighth moments of its independent parts.
+    pub(super) tails: [f64; 3],
+}
+
+impl VectorPart {
+    fn of_one_group(design: &Design, blocks: Blocks, rule: &Rule, population: &Population) -> Self {
         let (d, largest) = (design.d() as f64, population.largest_contrast());
         let mut moments =
             Moments::new(design, blocks, rule, Detail::Fine, if population.is_varied() { largest } else { 0.0 });
@@ -43,7 +54,16 @@ impl Prediction {
         for (tau, share) in nodes(&moments, 0.5) {
             add_parts(&mut tails, share * d, 0.5 / d, moments.tails_at(tau));
         }
+        Self { bias, variance: columns, least_variance: (1.0 - dependence).max(0.0) * columns, tails }
+    }
+}
 
+impl Prediction {
+    pub(crate) fn new(design: &Design, blocks: Blocks, rule: &Rule, population: &Population) -> Self {
+        let in_groups = design.is_grouped() && !rule.terms.is_empty();
+        let part = if in_groups { grouped::vector_part } else { VectorPart::of_one_group };
+        let VectorPart { mut bias, variance: columns, least_variance, mut tails } =
+            part(design, blocks, rule, population);
         let (people, mean) = (blocks.baseline as f64, population.sign_mean(design));
         let spread = 1.0 - mean * mean;
         let signs = design.sign_variance(blocks.baseline) * spread;
@@ -62,7 +82,7 @@ impl Prediction {
         Self {
             bias: bias + 0.0,
             mse: bias * bias + variance,
-            least_mse: bias * bias + signs + (1.0 - dependence).max(0.0) * columns,
+            least_mse: bias * bias + signs + least_variance,
             squared_error_sd: of_square.max(0.0).sqrt().min(f64::MAX),
             tail: eighth.abs().sqrt().sqrt().sqrt().min(f64::MAX),
         }
@@ -75,7 +95,7 @@ impl Prediction {
 }
 
 /// Adds the third, fourth and eighth orders of `count` independent parts, each times `scale`.
-fn add_parts(tails: &mut [f64; 3], count: f64, scale: f64, part: [f64; 3]) {
+pub(super) fn add_parts(tails: &mut [f64; 3], count: f64, scale: f64, part: [f64; 3]) {
     let fourth = square(square(scale));
     for ((tail, power), moment) in tails.iter_mut().zip([fourth / scale, fourth, square(fourth)]).zip(part) {
         *tail += count * power * moment;

@@ -3,6 +3,7 @@
 mod channels;
 mod engines;
 mod golden;
+mod groups;
 mod guarantees;
 mod methods;
 mod reference;

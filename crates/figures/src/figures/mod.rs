@@ -3,6 +3,7 @@
 mod along_paths;
 mod coverage;
 mod kink;
+mod mechanisms;
 mod precision;
 mod rate;
 mod regimes;
@@ -19,7 +20,7 @@ use crate::pool::{Group, Pool};
 /// A figure's name, what it needs, and how it is made.
 type Figure = (&'static str, &'static str, fn(&Group) -> Option<Chart>);
 
-const FIGURES: [Figure; 14] = [
+const FIGURES: [Figure; 15] = [
     (
         "risk-vs-rate",
         "cells where ρ exists: bounds = \"paper\", ε up to 1 and a target with a kink",
@@ -38,6 +39,11 @@ const FIGURES: [Figure; 14] = [
     ("paired-tv", "target = \"paired-tv\" with ε up to 1", rate::paired_tv),
     ("precision", "at least two values of n at one d and ε", precision::precision),
     ("kink", "an estimator that uses vector messages in the largest cell", kink::kink),
+    (
+        "mechanisms",
+        "replicates of an estimator with groups, at two values of ε or of d with one n",
+        mechanisms::mechanisms,
+    ),
 ];
 
 /// The figures that a pool supports.

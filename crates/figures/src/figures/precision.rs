@@ -1,17 +1,11 @@
 //! Error and interval length against `n`, for planning a trial.
 
 use welfare_core::{Interval, Target};
-use welfare_sweep::{Measured, worst_cases};
+use welfare_sweep::worst_cases;
 
-use super::risks::{by_estimator, in_order, longest_sweeps, measured, shown, title};
+use super::risks::{by_estimator, in_order, longest_sweeps, measured, root, shown, title};
 use crate::chart::{Axis, Chart, Panel};
 use crate::pool::Group;
-
-/// The root of a mean square, with its standard error by the delta method.
-fn root(mse: Measured) -> Measured {
-    let value = mse.value.map(f64::sqrt);
-    Measured { value, mcse: mse.mcse.zip(value.filter(|root| *root > 0.0)).map(|(mcse, root)| mcse / (2.0 * root)) }
-}
 
 pub(super) fn precision(group: &Group) -> Option<Chart> {
     let (sweeps, width) = (longest_sweeps(&group.rows, 2, 3), group.model.width());

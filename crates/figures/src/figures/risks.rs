@@ -18,6 +18,12 @@ pub(super) fn measured(x: f64, value: Measured, scale: f64) -> Option<Point> {
     Some(Point { x, y, bar: value.mcse.map(|mcse| (y - 1.96 * mcse / scale, y + 1.96 * mcse / scale)) })
 }
 
+/// The root of a mean square, with its standard error by the delta method.
+pub(super) fn root(mse: Measured) -> Measured {
+    let value = mse.value.map(f64::sqrt);
+    Measured { value, mcse: mse.mcse.zip(value.filter(|root| *root > 0.0)).map(|(mcse, root)| mcse / (2.0 * root)) }
+}
+
 pub(super) fn by_estimator<'a>(rows: &[&'a SummaryRow]) -> Vec<Rows<'a>> {
     group_by(rows.iter().copied(), |row| &row.estimator).into_iter().take(MOST_ESTIMATORS).collect()
 }

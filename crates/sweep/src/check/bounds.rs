@@ -22,10 +22,11 @@ fn exceeds(value: Option<f64>, limit: Option<f64>) -> bool {
 
 /// Whether the row's population attains `worst_mse`.
 ///
-/// With wider bounds no population need do so, and another baseline lowers the signs' variance.
+/// With wider bounds or with groups no population need do so, and another baseline lowers the signs' variance.
 fn is_worst_case(row: &SummaryRow) -> bool {
     row.kind == PatternKind::LeastFavourable
         && row.bounds == Bounds::Paper
+        && row.groups == 1
         && row.baseline.is_none_or(|baseline| baseline == 0.5)
 }
 

@@ -91,7 +91,7 @@ type Judgement = (Verdict, Vec<(&'static str, Option<f64>)>);
 
 /// What a row's design allows without vector messages, with the row's kind of honest interval.
 pub fn yardstick(row: &SummaryRow) -> Option<Yardstick> {
-    Yardstick::new(&row.design(), row.interval).ok()
+    Yardstick::new(&row.channel(), row.interval).ok()
 }
 
 /// A failure for each control that has none of its own: its check has shown nothing.

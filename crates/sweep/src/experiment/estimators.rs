@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use welfare_core::{Design, Estimator, Interval, Options, Profile};
+use welfare_core::{Design, Estimator, Groups, Interval, Options, Profile};
 use welfare_tables::{Node, Result};
 
 use super::external::{self, External, Methods};
@@ -10,7 +10,7 @@ use super::{degree, files, label};
 use crate::check::Check;
 use crate::key::{Key, estimator_key};
 
-const KEYS: [&str; 14] = [
+const KEYS: [&str; 16] = [
     "name",
     "label",
     "interval",
@@ -22,6 +22,8 @@ const KEYS: [&str; 14] = [
     "kappa",
     "baseline-share",
     "pilot-share",
+    "groups",
+    "private",
     "path",
     "sheet",
     "decimal-mark",
@@ -56,6 +58,10 @@ fn controlled_check(node: &Node) -> Result<Check> {
     let text = node.keyword()?;
     let check = known.into_iter().find(|check| check.name() == text);
     check.ok_or_else(|| node.error(format!("expect-fail: `{text}` is not one of coverage, rate")))
+}
+
+pub(super) fn groups(node: &Node) -> Result<Groups> {
+    if node.is_number() { node.blame(node.whole()?.to_string().parse()) } else { node.parse() }
 }
 
 impl EstimatorEntry {
@@ -125,8 +131,8 @@ impl EstimatorEntry {
             pilot_share: number("pilot-share")?,
             objective: fields.read("objective", Node::parse)?,
             interval: fields.read("interval", Node::parse)?,
-            groups: None,
-            private: None,
+            groups: fields.read("groups", groups)?,
+            private: fields.read("private", Node::boolean)?,
             table: fields.read("path", |path| path.blame(files::read_knots(&files::source(path, fields, folder)?)))?,
         };
         let given_interval = options.interval;
@@ -163,6 +169,15 @@ impl EstimatorEntry {
                 gives_up: false,
             },
         }
+    }
+
+    /// A cell's design, with the channel that this estimator asks for.
+    pub(crate) fn channel_of(&self, design: &Design) -> Design {
+        let channel = match &self.recipe {
+            Recipe::BuiltIn(estimator) => estimator.channel_of(design),
+            Recipe::External(external) => external.channel.channel_of(design),
+        };
+        channel.expect("an estimator is checked against every design that it meets")
     }
 
     /// Checks, without fitting, that it can run at a design.

@@ -5,14 +5,17 @@ use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use welfare_core::{Blocks, Design, Estimator, MAX_LISTED_STRATA, Method, Objective, Options, Procedure, Target};
+use welfare_core::{
+    Blocks, Design, Estimator, Groups, MAX_LISTED_STRATA, Method, Objective, Options, Procedure, Target,
+};
 use welfare_tables::{At, Error, Node, Result};
 
+use super::estimators::groups;
 use crate::digest::digest;
 use crate::key::{Key, estimator_key, key};
 
-pub(super) const KEYS: [&str; 7] =
-    ["name", "label", "command", "version", "expect-fail", "baseline-share", "pilot-share"];
+pub(super) const KEYS: [&str; 9] =
+    ["name", "label", "command", "version", "expect-fail", "baseline-share", "pilot-share", "groups", "private"];
 
 /// Makes a method for a design. The method must take the blocks that it is given.
 type Maker = dyn Fn(&Design, Blocks) -> Box<dyn Method> + Send + Sync;
@@ -94,6 +97,8 @@ pub(crate) struct External {
     version: Option<String>,
     baseline_share: Option<f64>,
     pub(crate) pilot_share: Option<f64>,
+    /// Only `groups` and `private` are set.
+    pub(super) channel: Options,
 }
 
 /// The estimators whose blocks a user's takes: the first that has vector messages, or else the last.
@@ -110,8 +115,12 @@ impl External {
             (None, Some(make)) => Answerer::Supplied(make.clone()),
             (None, None) => return Err(node.error("`external` needs a `command`, such as [\"python3\", \"mine.py\"]")),
         };
+        let (groups, private) = (fields.read("groups", groups)?, fields.read("private", Node::boolean)?);
+        let channel = Options { groups, private, ..Options::default() };
+        node.blame(channel.check_channel())?;
         Ok(Self {
             answerer,
+            channel,
             version: fields.read("version", Node::scalar)?,
             baseline_share: fields.read("baseline-share", Node::number)?,
             pilot_share: fields.read("pilot-share", Node::number)?,
@@ -131,14 +140,18 @@ impl External {
             }
             Answerer::Supplied(_) => key(&label),
         };
-        key(&("external", identity, &self.version, self.baseline_share, self.pilot_share))
+        key(&("external", identity, &self.version, self.baseline_share, self.pilot_share, self.channel_key()))
+    }
+
+    fn channel_key(&self) -> (String, bool) {
+        (self.channel.groups.unwrap_or(Groups::Count(1)).to_string(), self.channel.private.unwrap_or(true))
     }
 
     /// A digest of all that decides its blocks.
     pub(super) fn fit_key(&self) -> Key {
         let hosts: Vec<_> =
             [Target::Welfare, Target::Ate].into_iter().flat_map(hosts).map(|host| estimator_key(&host)).collect();
-        key(&("external", hosts, self.baseline_share, self.pilot_share))
+        key(&("external", hosts, self.baseline_share, self.pilot_share, self.channel_key()))
     }
 
     /// What fills the `method` column.
@@ -158,11 +171,17 @@ impl External {
                 "an `external` estimator is given every column, so d can be at most 2^24".into(),
             ));
         }
+        let design = &self.channel.channel_of(design)?;
+        if design.is_grouped() && (self.pilot_share.is_some() || design.model().target == Target::Ate) {
+            let cause = "`groups` and private = false go with neither a `pilot-share` nor target = \"ate\"";
+            return Err(welfare_core::Error::Invalid(cause.into()));
+        }
         Blocks::default().with_shares(design, self.baseline_share, self.pilot_share).map(drop)
     }
 
     /// The built-in procedure whose count of replicates it takes, and its own blocks.
     pub(crate) fn fit(&self, design: &Design) -> welfare_core::Result<(Procedure, Blocks)> {
+        let design = &self.channel.channel_of(design)?;
         let mut hosts = hosts(design.model().target).into_iter();
         let mut host = hosts.next().expect("there is a leading estimator").fit(design)?;
         if let Some(next) = hosts.next().filter(|_| host.blocks().evaluation == 0) {

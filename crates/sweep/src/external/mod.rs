@@ -71,9 +71,10 @@ impl Programs {
     /// The method of a row whose estimator is a user's.
     pub(crate) fn method(&self, experiment: &Experiment, row: &Row, blocks: Blocks) -> Result<Asking<'_>> {
         let (who, external) = (experiment.describe(row), experiment.entries(row).1.external());
+        let design = experiment.entries(row).1.channel_of(&row.design);
         let asked = match (&self.programs[row.estimator], external.map(|external| &external.answerer)) {
             (Some(program), _) => Asked::Program(program),
-            (None, Some(Answerer::Supplied(make))) => Asked::Supplied(make(&row.design, blocks)),
+            (None, Some(Answerer::Supplied(make))) => Asked::Supplied(make(&design, blocks)),
             (None, _) => return Err(Error::Input(format!("{who}: it is not a user's estimator"))),
         };
         if matches!(&asked, Asked::Supplied(method) if method.blocks() != blocks) {
@@ -81,7 +82,7 @@ impl Programs {
                 "{who}: it must take the blocks that it is given; choose them with the shares"
             )));
         }
-        Ok(Asking { programs: self, who, design: row.design, blocks, asked, has_intervals: OnceLock::new() })
+        Ok(Asking { programs: self, who, design, blocks, asked, has_intervals: OnceLock::new() })
     }
 }
 

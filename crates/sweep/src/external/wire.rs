@@ -25,7 +25,8 @@ pub fn batch_header(batch: &Batch) -> Value {
         "baseline_block": blocks.baseline,
         "pilot_block": blocks.pilot,
         "evaluation_block": blocks.evaluation,
-        "groups": 1,
+        "groups": design.groups(),
+        "kappa": design.kappa(),
         "seed": batch.seed(),
     })
 }

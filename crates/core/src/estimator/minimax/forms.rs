@@ -6,12 +6,17 @@ use ndarray::Array2;
 
 use crate::design::Design;
 use crate::numeric::cholesky::row_mut;
+use crate::numeric::square;
 use crate::risk::law::Law;
 use crate::risk::moments::Detail;
 use crate::simd::{add_scaled, dot};
 
 /// Standard deviations past which a knot is too rare to matter to a contrast: `P(Z > 9)` is 1e-19.
 const REACH: f64 = 9.0;
+/// With groups one rule serves every count, so it is designed for normal sums, which this many people give.
+const NORMAL_COUNT: u64 = 1 << 24;
+/// Its knots are this far apart, since a group of few people sees every wiggle. The risk's bound relies on it.
+const GROUPED_SPACING: f64 = 0.5;
 
 /// `β² + weight·Var` at one contrast, in units of `σ²`, for `g = |x| + Σ cₖ·hatₖ(|x|)`.
 pub(super) struct Form {
@@ -73,6 +78,15 @@ impl Form {
     }
 }
 
+/// With groups, the penalty on a correction's square times that of its place, which keeps the rule's tail smooth.
+///
+/// It costs a little at large counts and saves much at small ones, so it falls with the usual count. At
+/// its floor it adds under 1% to the risk, for `d` from 2 to 4096.
+fn ridge(design: &Design, people: u64) -> f64 {
+    let (d, count) = (design.d() as f64, people as f64 / design.groups() as f64);
+    if design.is_grouped() { (d / (4.0 * count)).max(1e-3) } else { 0.0 }
+}
+
 pub(super) struct Forms {
     /// The distance between knots, in units of `σ`.
     spacing: f64,
@@ -84,8 +98,13 @@ pub(super) struct Forms {
 impl Forms {
     pub(super) fn new(design: &Design, people: u64, lambda: f64, detail: Detail) -> Self {
         let (spacing, step) = if detail == Detail::Coarse { (0.5, 0.2) } else { (0.25, 0.0625) };
+        let ridge = ridge(design, people);
+        let (spacing, people, largest) = if design.is_grouped() {
+            (GROUPED_SPACING, NORMAL_COUNT, f64::INFINITY)
+        } else {
+            (spacing, people, design.largest_contrast() / design.noise(people))
+        };
         let (d, root) = (design.d() as f64, (people as f64).sqrt());
-        let largest = design.largest_contrast() / design.noise(people);
         let last_knot = (3.0 * (2.0 * libm::log(d)).sqrt() + 6.0).min(largest + REACH);
         let size = (last_knot / spacing).ceil() as usize;
         // A grid that stopped at the last knot would let the risk explode just beyond it.
@@ -118,6 +137,7 @@ impl Forms {
                     (first, last) = (first.min(left), last.max(left + 2));
                 }
             }
+            squares.iter_mut().zip(0..).for_each(|(value, knot)| *value += ridge * square(f64::from(knot) * spacing));
             let knots = first..last.clamp(first, size);
             let [means, cross, squares, neighbours] =
                 [means, cross, squares, neighbours].map(|all| all[knots.clone()].to_vec());

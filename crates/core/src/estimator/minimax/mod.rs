@@ -42,7 +42,7 @@ fn designed(problem: &Problem) -> Option<Candidate> {
     let design = problem.design;
     // The squared means of all columns shift `ΣW̄²` by `√d·(τ/σ)²` of its standard deviations. Where
     // that is far below 1 for every contrast, no rule improves on a constant by a visible amount.
-    if (design.d() as f64).sqrt() * square(design.largest_contrast() / design.sigma()) < 0.02 {
+    if (design.d() as f64).sqrt() * square(design.largest_contrast() / design.noise(design.n())) < 0.02 {
         return None;
     }
     let given = (problem.objective() == Objective::Mse).then_some(1.0);
