@@ -11,11 +11,13 @@ from harness import Bench
 def main() -> None:
     # The peers get one thread, as the program does. They read these when they are imported.
     os.environ.update(POLARS_MAX_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    from groups import groups
     from programs import external
     from simulation import breadth, engine, growth, predictions, threads, writing
     from trials import trial
 
-    parts = {part.__name__: part for part in (engine, writing, threads, breadth, growth, predictions, external, trial)}
+    in_order = (engine, writing, threads, breadth, growth, predictions, groups, external, trial)
+    parts = {part.__name__: part for part in in_order}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the welfare binary")
     parser.add_argument("--only", action="append", choices=list(parts), help="one part; may be repeated")

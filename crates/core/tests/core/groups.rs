@@ -67,7 +67,12 @@ fn predictions_match_enumeration() {
         mse += (design.delta().powi(-2) - (2.0 * population.baseline() - 1.0).powi(2)) / (4.0 * people as f64);
         let predicted = procedure.predict(&population).unwrap();
         assert_close(predicted.bias, bias, 1e-5);
-        assert!(predicted.least_mse <= mse && mse <= predicted.mse && predicted.mse <= procedure.worst_mse());
+        // With one person the lower bound is exact, so it holds only to a prediction's accuracy.
+        assert!(
+            predicted.least_mse <= mse * (1.0 + 1e-5) && mse <= predicted.mse * (1.0 + 1e-5),
+            "{predicted:?} {mse}"
+        );
+        assert!(predicted.mse <= procedure.worst_mse());
         assert!(predicted.mse < 1.25 * mse, "{predicted:?} against {mse}");
     }
 }
