@@ -25,6 +25,7 @@ figures:
     {{ welfare }} figures {{ folders }} --out results/figures --format svg,pdf,png
     {{ welfare }} figures results/rivals --format svg,pdf,png
     {{ welfare }} figures results/mechanisms --format svg,pdf,png
+    cp results/mechanisms/figures/mechanisms.* results/figures
     {{ welfare }} report {{ folders }} --out results/report.html
 
 # Run every shipped experiment, redraw everything and judge it
