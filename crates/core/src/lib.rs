@@ -13,9 +13,8 @@
 //! let population = Pattern::TIES.population(&procedure)?;
 //! let truth = population.truth(design.model());
 //!
-//! let raw = Simulation::new(&procedure, &population, Engine::Counts, 1)?.raw_estimates(0..1000);
-//! let intervals = raw.iter().map(|raw| procedure.clipping().apply(*raw));
-//! assert!(intervals.filter(|interval| interval.covers(truth)).count() >= 900);
+//! let estimates = Simulation::new(&procedure, &population, Engine::Counts, 1)?.estimates(0..1000);
+//! assert!(estimates.iter().filter(|estimate| estimate.covers(truth)).count() >= 900);
 //! # Ok::<(), welfare_core::Error>(())
 //! ```
 //!

@@ -8,7 +8,8 @@ use crate::risk::curve::Curve;
 use crate::risk::interval::Interval;
 use crate::risk::moments::{Detail, Moments};
 use crate::risk::prediction::Prediction;
-use crate::rule::Rule;
+use crate::rule::{Rule, RulePair};
+use crate::simd::add_scaled;
 use crate::simd::math::{greater, lesser};
 use crate::sums::{ColumnSums, PART, TILE, Trial, pieces};
 
@@ -18,6 +19,16 @@ pub(crate) struct Candidate {
     pub(crate) blocks: Blocks,
     pub(crate) rule: Rule,
     pub(crate) method: String,
+}
+
+/// The raw estimate of another rule on the same sums, on which the interval is centred.
+#[derive(Debug, Clone, PartialEq)]
+pub(crate) struct SecondRule {
+    /// The blocks that it reads. Each is the procedure's own, or is empty.
+    pub(crate) blocks: Blocks,
+    pub(crate) rule: Rule,
+    /// Less than the radius around the procedure's own estimate.
+    pub(crate) radius: f64,
 }
 
 /// An estimate and its interval, clipped to the range of what they estimate.
@@ -71,6 +82,23 @@ impl Clipping {
         (centre - self.radius, centre + self.radius)
     }
 
+    /// The ends of an interval around another centre, stretched to hold the raw estimate.
+    #[inline]
+    fn stretched_ends(&self, raw: f64, centre: f64) -> (f64, f64) {
+        (lesser(centre - self.radius, raw), greater(centre + self.radius, raw))
+    }
+
+    /// Clips an estimate, and an interval around a second rule's centre that is stretched to hold it.
+    #[inline]
+    pub fn apply_around(&self, raw: f64, centre: f64) -> Estimate {
+        self.apply_to_ends(raw, self.stretched_ends(raw, centre))
+    }
+
+    /// Clips an answer. One that has no interval gets one of this radius.
+    pub fn apply_to_answer(&self, answer: Answer) -> Estimate {
+        self.apply_to_ends(answer.estimate, answer.interval.unwrap_or_else(|| self.ends(answer.estimate)))
+    }
+
     /// Clips the estimate and both ends of its interval.
     #[inline]
     pub fn apply(&self, raw: f64) -> Estimate {
@@ -102,9 +130,22 @@ pub struct Procedure {
     pub(crate) rule: Rule,
     pub(crate) method: String,
     pub(crate) interval: Interval,
+    /// Of an interval around the estimate itself, even where there is a second rule.
     pub(crate) radius: f64,
     pub(crate) worst_mse: f64,
     pub(crate) least_favourable: f64,
+    pub(crate) second: Option<SecondRule>,
+}
+
+/// The share by which a second rule must shorten the interval. Less is within the tolerance of the fits.
+const LEAST_SHORTENING: f64 = 1e-3;
+
+fn radius_of(interval: Interval, design: &Design, blocks: Blocks, rule: &Rule, curve: &mut Curve) -> f64 {
+    if blocks == Blocks::default() && interval != Interval::Paper {
+        design.model().width() / 2.0
+    } else {
+        interval.radius(design, blocks, rule, curve)
+    }
 }
 
 impl Procedure {
@@ -118,12 +159,22 @@ impl Procedure {
         if least_favourable > effect {
             least_favourable = Curve::up_to(effect, design, blocks, &rule, Detail::Fine).worst_mse().1;
         }
-        let radius = if blocks == Blocks::default() && interval != Interval::Paper {
-            design.model().width() / 2.0
+        let radius = radius_of(interval, design, blocks, &rule, &mut curve);
+        Ok(Self { design: *design, blocks, rule, method, interval, radius, worst_mse, least_favourable, second: None })
+    }
+
+    /// Takes the interval from an even rule on the same blocks, or on some of them, if that shortens it.
+    ///
+    /// The choice is made before the data, so the interval covers as that rule's own does.
+    pub(crate) fn with_second_rule(self, Candidate { blocks, rule, method }: Candidate) -> Self {
+        let mut curve = Curve::new(&self.design, blocks, &rule, Detail::Fine);
+        let radius = radius_of(self.interval, &self.design, blocks, &rule, &mut curve);
+        if radius < (1.0 - LEAST_SHORTENING) * self.radius {
+            let method = format!("{}; interval from {method}", self.method);
+            Self { method, second: Some(SecondRule { blocks, rule, radius }), ..self }
         } else {
-            interval.radius(design, blocks, &rule, &mut curve)
-        };
-        Ok(Self { design: *design, blocks, rule, method, interval, radius, worst_mse, least_favourable })
+            self
+        }
     }
 
     /// The design that it was fitted to.
@@ -146,9 +197,14 @@ impl Procedure {
         self.interval
     }
 
-    /// Half the length of its interval before clipping.
+    /// Half the length of its interval, before that is stretched to hold the estimate and before clipping.
     pub fn radius(&self) -> f64 {
-        self.radius
+        self.second.as_ref().map_or(self.radius, |second| second.radius)
+    }
+
+    /// Whether its interval is centred on a second rule, and not on the estimate.
+    pub fn has_second_rule(&self) -> bool {
+        self.second.is_some()
     }
 
     /// A bound on the mean squared error for every population of the model.
@@ -185,26 +241,36 @@ impl Procedure {
     #[inline]
     pub fn baseline_estimate(&self, signs: f64) -> f64 {
         let centre = if self.design.model().target == Target::Welfare { 0.5 } else { 0.0 };
-        centre + signs * self.sign_scale()
+        centre + signs * self.sign_scale(self.blocks)
     }
 
-    fn sign_scale(&self) -> f64 {
-        self.design.sign_weight() / self.blocks.baseline.max(1) as f64
+    fn sign_scale(&self, blocks: Blocks) -> f64 {
+        if blocks.baseline == 0 { 0.0 } else { self.design.sign_weight() / blocks.baseline as f64 }
     }
 
-    /// The raw estimate as a function of the one-sign sum and of the rule's total over columns.
-    pub(crate) fn combiner(&self) -> impl Fn(f64, f64) -> f64 + use<> {
-        let centre = self.baseline_estimate(0.0) + self.rule.constant / 2.0;
-        let (sign_scale, column_scale) = (self.sign_scale(), 0.5 / self.design.d() as f64);
-        move |signs, total| centre + signs * sign_scale + total * column_scale
+    /// The blocks and the rule of the estimate, and those of the interval's centre.
+    fn sides(&self) -> [(Blocks, &Rule); 2] {
+        let own = (self.blocks, &self.rule);
+        [own, self.second.as_ref().map_or(own, |second| (second.blocks, &second.rule))]
     }
 
-    /// The estimate before clipping, from the sums of blocks of the fitted sizes.
-    pub fn raw_estimate(&self, sums: &ColumnSums) -> Result<f64> {
-        self.raw_estimate_of(sums.as_trial())
+    /// The rule of the estimate, and that of the interval's centre.
+    pub(crate) fn rules(&self) -> RulePair<'_> {
+        RulePair::new(self.sides().map(|(_, rule)| rule))
     }
 
-    fn raw_estimate_of(&self, trial: Trial) -> Result<f64> {
+    /// The raw estimate and the interval's centre, as functions of the one-sign sum and of their rule's
+    /// total over columns.
+    pub(crate) fn combiners(&self) -> [impl Fn(f64, f64) -> f64 + use<>; 2] {
+        self.sides().map(|(blocks, rule)| {
+            let centre = self.baseline_estimate(0.0) + rule.constant / 2.0;
+            let (sign_scale, column_scale) = (self.sign_scale(blocks), 0.5 / self.design.d() as f64);
+            move |signs: f64, total: f64| centre + signs * sign_scale + total * column_scale
+        })
+    }
+
+    /// Each of [`Self::rules`], summed over a trial's columns.
+    fn totals(&self, rules: &RulePair, trial: Trial) -> Result<[f64; 2]> {
         let d = self.design.d();
         for (people, columns) in [(self.blocks.pilot, trial.pilot), (self.blocks.evaluation, trial.evaluation)] {
             let found = columns.len() as u64;
@@ -214,30 +280,87 @@ impl Procedure {
         let (found, groups) = (trial.counts.len(), self.design.counts());
         require!(columns == 0 || found == groups, "there are {found} group counts, and the design has {groups}");
         let (part_length, tile_length) = if self.design.is_grouped() { (d, d) } else { (PART, TILE) };
-        let (mut total, mut scratch) = (0.0, Default::default());
+        let (mut totals, mut scratch) = ([0.0; 2], Default::default());
         // Tiles and parts are added in the engine's order, so that a replay gives the same bits.
         for part in pieces(0..columns, part_length) {
-            total += pieces(part, tile_length).fold(0.0, |sum, tile| {
+            let mut of_part = [0.0; 2];
+            for tile in pieces(part, tile_length) {
                 let tile = tile.start as usize..tile.end as usize;
                 let sums = [trial.pilot.get(tile.clone()).unwrap_or_default(), &trial.evaluation[tile], trial.counts];
-                sum + self.rule.totals(self.blocks, sums, 1, &mut scratch)[0]
-            });
+                add_scaled(&mut of_part, 1.0, rules.totals(self.blocks, sums, 1, &mut scratch));
+            }
+            add_scaled(&mut totals, 1.0, &of_part);
         }
-        Ok(self.combiner()(trial.baseline, total))
+        Ok(totals)
     }
 
-    /// Turns a raw estimate into the estimate and its interval.
+    /// The estimate before clipping, from the sums of blocks of the fitted sizes.
+    pub fn raw_estimate(&self, sums: &ColumnSums) -> Result<f64> {
+        Ok(self.answer_to(sums)?.estimate)
+    }
+
+    /// The estimate and the ends of its interval, from the sums of blocks of the fitted sizes.
+    ///
+    /// Nothing is clipped: [`Self::clipping`] does that with [`Clipping::apply_to_answer`].
+    pub fn answer_to(&self, sums: &ColumnSums) -> Result<Answer> {
+        self.answer_with(&self.rules(), sums.as_trial())
+    }
+
+    fn answer_with(&self, rules: &RulePair, trial: Trial) -> Result<Answer> {
+        let (totals, combiners) = (self.totals(rules, trial)?, self.combiners());
+        Ok(self.answer_around([0, 1].map(|side| combiners[side](trial.baseline, totals[side]))))
+    }
+
+    /// The answer that has this raw estimate and this centre.
+    pub(crate) fn answer_around(&self, [estimate, centre]: [f64; 2]) -> Answer {
+        let ends = match &self.second {
+            Some(second) => Clipping { radius: second.radius, ..self.clipping() }.stretched_ends(estimate, centre),
+            None => self.clipping().ends(estimate),
+        };
+        Answer { estimate, interval: Some(ends) }
+    }
+
+    /// Clips to the target's range.
+    ///
+    /// Its radius is that of an interval around the raw estimate alone. That covers too, but a second
+    /// rule's is shorter, and comes with [`Self::answer_to`].
     pub fn clipping(&self) -> Clipping {
         Clipping::new(self.design.model(), self.interval, self.radius)
     }
 
-    /// The clipping of `F/2`, the gain over random assignment, whose raw estimate is the welfare's
-    /// less [`Self::baseline_estimate`]. Its radius leaves out the noise of the baseline block.
+    /// The estimate of `F/2`, the gain over random assignment, and the ends of its interval.
+    ///
+    /// The interval is the shorter of the two rules', without the noise of the baseline block. Nothing is
+    /// clipped: [`Self::gain_clipping`] does that with [`Clipping::apply_to_answer`].
+    pub fn gain_answer_to(&self, sums: &ColumnSums) -> Result<Answer> {
+        let ([total, second_total], d) = (self.totals(&self.rules(), sums.as_trial())?, self.design.d() as f64);
+        let (estimate, own) = ((self.rule.constant + total / d) / 2.0, self.gain_clipping());
+        let mut ends = own.ends(estimate);
+        if let Some(second) = &self.second {
+            // A second rule that reads no column says nothing of the gain, so it gives the whole range.
+            let half_range = own.range.1 / 2.0;
+            let (centre, clipping) = if second.rule.terms.is_empty() {
+                (half_range, Clipping { radius: half_range, ..own })
+            } else {
+                (second_total / d / 2.0, self.gain_clipping_of(second.blocks, &second.rule))
+            };
+            if clipping.radius < own.radius {
+                ends = clipping.stretched_ends(estimate, centre);
+            }
+        }
+        Ok(Answer { estimate, interval: Some(ends) })
+    }
+
+    /// As [`Self::clipping`], for `F/2`, whose raw estimate is the welfare's less [`Self::baseline_estimate`].
     pub fn gain_clipping(&self) -> Clipping {
-        let blocks = Blocks { baseline: 0, ..self.blocks };
-        let mut curve = Curve::new(&self.design, blocks, &self.rule, Detail::Fine);
-        let interval = if self.rule.terms.is_empty() { Interval::Certified } else { self.interval };
-        let radius = interval.radius(&self.design, blocks, &self.rule, &mut curve);
+        self.gain_clipping_of(self.blocks, &self.rule)
+    }
+
+    fn gain_clipping_of(&self, blocks: Blocks, rule: &Rule) -> Clipping {
+        let blocks = Blocks { baseline: 0, ..blocks };
+        let mut curve = Curve::new(&self.design, blocks, rule, Detail::Fine);
+        let interval = if rule.terms.is_empty() { Interval::Certified } else { self.interval };
+        let radius = interval.radius(&self.design, blocks, rule, &mut curve);
         Clipping { range: (0.0, self.design.model().largest_effect() / 2.0), radius, ..self.clipping() }
     }
 }
@@ -252,8 +375,8 @@ impl Method for Procedure {
     }
 
     fn answer(&self, batch: &Batch) -> Result<Vec<Answer>> {
-        let answer = |estimate| Answer { estimate, interval: Some(self.clipping().ends(estimate)) };
-        batch.trials().map(|trial| self.raw_estimate_of(trial).map(answer)).collect()
+        let rules = self.rules();
+        batch.trials().map(|trial| self.answer_with(&rules, trial)).collect()
     }
 
     fn prediction(&self, population: &Population) -> Option<Prediction> {

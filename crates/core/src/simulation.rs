@@ -6,7 +6,7 @@ use crate::engine::{Draws, Engine};
 use crate::error::{Error, Result};
 use crate::method::{Answer, Batch, Method};
 use crate::population::Population;
-use crate::procedure::Procedure;
+use crate::procedure::{Estimate, Procedure};
 use crate::simd::add_scaled;
 use crate::sums::ColumnSums;
 
@@ -89,30 +89,70 @@ impl Simulation<'_, Procedure> {
         replicates: Range<u64>,
         run: impl FnOnce(Range<u64>, &(dyn Fn(u64) -> Vec<f64> + Sync)) -> Vec<Vec<f64>>,
     ) -> Vec<f64> {
+        let (rule, blocks, [combine, _]) = (self.method.rule(), self.method.blocks(), self.method.combiners());
+        let mut totals = self
+            .totals_by(replicates.clone(), 1, run, |sums, copies, scratch| rule.totals(blocks, sums, copies, scratch));
+        totals.iter_mut().zip(self.signs(replicates)).for_each(|(total, signs)| *total = combine(signs, *total));
+        totals
+    }
+
+    /// The estimate and the interval of each replicate, after clipping.
+    pub fn estimates(&self, replicates: Range<u64>) -> Vec<Estimate> {
+        let pairs = self.estimates_and_centres_by(replicates, |parts, draw| parts.map(draw).collect());
+        let clipping = self.method.clipping();
+        pairs.as_chunks().0.iter().map(|pair| clipping.apply_to_answer(self.method.answer_around(*pair))).collect()
+    }
+
+    /// As [`Self::raw_estimates_by`], with each raw estimate followed by the centre of its interval.
+    ///
+    /// The two differ only if the procedure has a second rule.
+    pub fn estimates_and_centres_by(
+        &self,
+        replicates: Range<u64>,
+        run: impl FnOnce(Range<u64>, &(dyn Fn(u64) -> Vec<f64> + Sync)) -> Vec<Vec<f64>>,
+    ) -> Vec<f64> {
+        let (rules, blocks, combiners) = (self.method.rules(), self.method.blocks(), self.method.combiners());
+        let mut totals = self
+            .totals_by(replicates.clone(), 2, run, |sums, copies, scratch| rules.totals(blocks, sums, copies, scratch));
+        for (pair, signs) in totals.as_chunks_mut().0.iter_mut().zip(self.signs(replicates)) {
+            *pair = [0, 1].map(|side| combiners[side](signs, pair[side]));
+        }
+        totals
+    }
+
+    fn signs(&self, replicates: Range<u64>) -> Vec<f64> {
+        if replicates.is_empty() { Vec::new() } else { self.draws.signs(replicates) }
+    }
+
+    /// For each replicate, `width` totals over all columns. `of_tile` gives them for the replicates of one tile.
+    fn totals_by<Scratch: Default>(
+        &self,
+        replicates: Range<u64>,
+        width: usize,
+        run: impl FnOnce(Range<u64>, &(dyn Fn(u64) -> Vec<f64> + Sync)) -> Vec<Vec<f64>>,
+        of_tile: impl for<'s> Fn([&[f64]; 3], usize, &'s mut Scratch) -> &'s [f64] + Sync,
+    ) -> Vec<f64> {
         if replicates.is_empty() {
             return Vec::new();
         }
-        let mut totals = vec![0.0; count(&replicates)];
-        for part in run(0..self.draws.parts(), &|part| self.rule_totals(replicates.clone(), part)) {
-            add_scaled(&mut totals, 1.0, &part);
-        }
-        let combine = self.method.combiner();
-        self.draws.signs(replicates).into_iter().zip(totals).map(|(signs, total)| combine(signs, total)).collect()
-    }
-
-    /// For each replicate, the sum of the rule over the columns of one part.
-    fn rule_totals(&self, replicates: Range<u64>, part: u64) -> Vec<f64> {
+        // A second rule reads no block that the first does not.
         let (rule, blocks) = (self.method.rule(), self.method.blocks());
-        let (mut totals, mut scratch) = (vec![0.0; count(&replicates)], Default::default());
         let used = |used: bool, people: u64| if used { people } else { 0 };
         let people = [used(rule.uses_pilot(), blocks.pilot), used(!rule.terms.is_empty(), blocks.evaluation)];
-        self.draws.vectors(people, replicates.clone(), part, |tile| {
-            let sums =
-                rule.totals(blocks, [tile.pilot, tile.evaluation, tile.counts], count(&tile.replicates), &mut scratch);
-            let first = replicates.start.max(tile.replicates.start);
-            let totals = &mut totals[(first - replicates.start) as usize..];
-            add_scaled(totals, 1.0, &sums[(first - tile.replicates.start) as usize..]);
-        });
+        let of_part = |part: u64| {
+            let (mut totals, mut scratch) = (vec![0.0; width * count(&replicates)], Scratch::default());
+            self.draws.vectors(people, replicates.clone(), part, |tile| {
+                let sums = of_tile([tile.pilot, tile.evaluation, tile.counts], count(&tile.replicates), &mut scratch);
+                let first = replicates.start.max(tile.replicates.start);
+                let totals = &mut totals[width * (first - replicates.start) as usize..];
+                add_scaled(totals, 1.0, &sums[width * (first - tile.replicates.start) as usize..]);
+            });
+            totals
+        };
+        let mut totals = vec![0.0; width * count(&replicates)];
+        for part in run(0..self.draws.parts(), &of_part) {
+            add_scaled(&mut totals, 1.0, &part);
+        }
         totals
     }
 }

@@ -10,7 +10,7 @@ use serde::{Deserialize, Serialize};
 
 use crate::design::{Blocks, Design};
 use crate::error::{Error, Result};
-use crate::procedure::Procedure;
+use crate::procedure::{Procedure, SecondRule};
 use crate::rule::{Knots, Polynomial, Rule, Shape, Term};
 
 /// A shape's name and its constants.
@@ -31,7 +31,9 @@ pub struct StoredProcedure {
     radius: f64,
     worst_mse: f64,
     least_favourable: f64,
-    rules: Vec<StoredRule>,
+    rule: StoredRule,
+    /// The blocks, the rule and the radius of an interval that is not centred on the estimate.
+    second: Option<([u64; 3], StoredRule, f64)>,
 }
 
 fn store_shape(shape: &Shape) -> StoredShape {
@@ -80,33 +82,42 @@ fn restore_rule((constant, terms): &StoredRule) -> Result<Rule> {
     Ok(Rule { constant: *constant, terms: terms.iter().map(term).collect::<Result<_>>()? })
 }
 
+fn store_blocks(Blocks { baseline, pilot, evaluation }: Blocks) -> [u64; 3] {
+    [baseline, pilot, evaluation]
+}
+
+fn restore_blocks([baseline, pilot, evaluation]: [u64; 3], design: &Design) -> Result<Blocks> {
+    Blocks { baseline, pilot, evaluation }.checked(design)
+}
+
 impl StoredProcedure {
     /// All that is needed to restore a procedure, apart from its design.
     pub fn new(procedure: &Procedure) -> Self {
-        let Blocks { baseline, pilot, evaluation } = procedure.blocks;
+        let store_second = |second: &SecondRule| (store_blocks(second.blocks), store_rule(&second.rule), second.radius);
         Self {
-            blocks: [baseline, pilot, evaluation],
+            blocks: store_blocks(procedure.blocks),
             channel: (procedure.design.groups(), procedure.design.is_private()),
             method: procedure.method.clone(),
             interval: procedure.interval.name().into(),
             radius: procedure.radius,
             worst_mse: procedure.worst_mse,
             least_favourable: procedure.least_favourable,
-            rules: vec![store_rule(&procedure.rule)],
+            rule: store_rule(&procedure.rule),
+            second: procedure.second.as_ref().map(store_second),
         }
     }
 
     /// The procedure, given the design that it was fitted to.
     pub fn restore(&self, design: &Design) -> Result<Procedure> {
-        let [rule] = &self.rules[..] else {
-            return Err(Error::Invalid(format!("a stored procedure has {} rules", self.rules.len())));
-        };
-        let [baseline, pilot, evaluation] = self.blocks;
         let design = design.with_channel(self.channel.0, self.channel.1)?;
+        let restore_second = |(blocks, rule, radius): &([u64; 3], StoredRule, f64)| -> Result<SecondRule> {
+            Ok(SecondRule { blocks: restore_blocks(*blocks, &design)?, rule: restore_rule(rule)?, radius: *radius })
+        };
         Ok(Procedure {
             design,
-            blocks: Blocks { baseline, pilot, evaluation }.checked(&design)?,
-            rule: restore_rule(rule)?,
+            blocks: restore_blocks(self.blocks, &design)?,
+            rule: restore_rule(&self.rule)?,
+            second: self.second.as_ref().map(restore_second).transpose()?,
             method: self.method.clone(),
             interval: self.interval.parse()?,
             radius: self.radius,

@@ -23,6 +23,19 @@ impl Reply for f64 {
     }
 }
 
+/// A raw estimate, and the centre that a second rule gives to an interval of fixed radius.
+impl Reply for [f64; 2] {
+    #[inline]
+    fn raw(self) -> f64 {
+        self[0]
+    }
+
+    #[inline]
+    fn estimate(self, clipping: Clipping) -> Estimate {
+        clipping.apply_around(self[0], self[1])
+    }
+}
+
 /// A raw estimate, and the ends of its interval before clipping.
 impl Reply for [f64; 3] {
     #[inline]
@@ -50,6 +63,9 @@ macro_rules! with_replies {
         let replies: &$crate::replies::Replies = $replies;
         if replies.width == 3 {
             let $slice = replies.numbers.as_chunks::<3>().0;
+            $body
+        } else if replies.width == 2 {
+            let $slice = replies.numbers.as_chunks::<2>().0;
             $body
         } else {
             let $slice = &replies.numbers[..];

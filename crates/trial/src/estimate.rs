@@ -1,6 +1,6 @@
 //! From reports to an estimate and its intervals.
 
-use welfare_core::{Clipping, Design, Estimate, Estimator, Model, Procedure, Yardstick};
+use welfare_core::{Answer, Clipping, Design, Estimate, Estimator, Model, Procedure, Yardstick};
 use welfare_tables::{Error, Result, Source};
 
 use crate::plain;
@@ -17,9 +17,9 @@ pub struct Quantity {
 }
 
 impl Quantity {
-    fn new(raw: f64, clipping: Clipping) -> Self {
-        let radius = clipping.radius();
-        Self { raw: Estimate { value: raw, lower: raw - radius, upper: raw + radius }, clipped: clipping.apply(raw) }
+    fn new(answer: Answer, clipping: Clipping) -> Self {
+        let (lower, upper) = answer.interval.unwrap_or((f64::NEG_INFINITY, f64::INFINITY));
+        Self { raw: Estimate { value: answer.estimate, lower, upper }, clipped: clipping.apply_to_answer(answer) }
     }
 
     /// Whether the interval lies wholly outside the range, so that clipping would leave one point of it.
@@ -66,10 +66,8 @@ pub fn estimate(protocol: &Protocol, files: &[Source], estimator: &Estimator, le
     if blocks.baseline == 0 {
         tally.sums.baseline = 0.0;
     }
-    let raw_estimate = plain(procedure.raw_estimate(&tally.sums))?;
-    let welfare = Quantity::new(raw_estimate, procedure.clipping());
-    let gain =
-        Quantity::new(raw_estimate - procedure.baseline_estimate(tally.sums.baseline), procedure.gain_clipping());
+    let welfare = Quantity::new(plain(procedure.answer_to(&tally.sums))?, procedure.clipping());
+    let gain = Quantity::new(plain(procedure.gain_answer_to(&tally.sums))?, procedure.gain_clipping());
     let yardstick = plain(Yardstick::new(&design, procedure.interval()))?;
     Ok(Analysis {
         baseline_reports: tally.baseline,

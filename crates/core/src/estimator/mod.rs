@@ -10,6 +10,7 @@ mod plug_in;
 mod polynomial;
 mod problem;
 mod table;
+mod tapered;
 mod trivial;
 mod tuning;
 mod two_fold;
@@ -28,6 +29,7 @@ use crate::rule::{Knots, check_degree};
 
 const FAMILIES: &[&Family] = &[
     &minimax::FAMILY,
+    &tapered::FAMILY,
     &calibrated::FAMILY,
     &hybrid::FAMILY,
     &polynomial::FAMILY,
@@ -117,6 +119,8 @@ pub struct Options {
     pub objective: Option<Objective>,
     /// The interval, if not the estimator's usual one.
     pub interval: Option<Interval>,
+    /// `Some(false)` to centre the interval on the estimate, where a second rule would give a shorter one.
+    pub second_rule: Option<bool>,
     /// The groups, in place of the design's own.
     pub groups: Option<Groups>,
     /// `Some(false)` for the same trial without privacy.
@@ -217,6 +221,7 @@ impl Estimator {
         let others = [
             ("degree", options.degree.is_some()),
             ("objective", options.objective.is_some()),
+            ("second-rule", options.second_rule.is_some()),
             ("path", options.table.is_some()),
             ("groups", options.groups.is_some_and(|groups| groups != Groups::Count(1))),
             ("private", options.private == Some(false)),
@@ -272,6 +277,7 @@ impl Estimator {
             pilot_share,
             objective,
             interval,
+            second_rule,
             groups,
             private,
             table,
@@ -293,6 +299,7 @@ impl Estimator {
                 "interval",
                 interval.filter(|interval| *interval != self.family.interval).map(|interval| interval.to_string()),
             ),
+            ("second-rule", second_rule.filter(|wanted| !wanted).map(|wanted| wanted.to_string())),
             ("groups", groups.filter(|groups| *groups != Groups::Count(1)).map(|groups| groups.to_string())),
             ("private", private.filter(|private| !private).map(|private| private.to_string())),
             ("path", table.as_ref().map(knots)),
@@ -342,6 +349,19 @@ impl Estimator {
             let fallback = trivial::best(problem);
             Candidate { method: format!("{}, as n is too small for {}", fallback.method, self.name), ..fallback }
         });
-        Procedure::new(problem.design, candidate, self.interval())
+        let procedure = Procedure::new(problem.design, candidate, self.interval())?;
+        if !self.seeks_second_rule() {
+            return Ok(procedure);
+        }
+        let second = minimax::shortest_on(problem, procedure.blocks());
+        Ok(procedure.with_second_rule(second))
+    }
+
+    /// Whether its interval allows for bias, and may come from another rule than one tuned for the squared error.
+    fn seeks_second_rule(&self) -> bool {
+        self.family.takes.contains(&"second-rule")
+            && self.options.second_rule != Some(false)
+            && self.options.objective != Some(Objective::Length)
+            && matches!(self.interval(), Interval::Certified | Interval::BiasAware)
     }
 }

@@ -73,10 +73,7 @@ impl Knots {
         if let Some(spacing) = self.spacing {
             let (lines, inverse, mut numbers) = (&self.lines[..DIRECT], unit / spacing, [0; 256]);
             for (out, sums) in out.chunks_mut(256).zip(sums.chunks(256)) {
-                // On a knot this may round to the line on either side, and they meet there.
-                for (number, s) in numbers.iter_mut().zip(sums) {
-                    *number = to_integer(lesser(s.abs() * inverse + 0.5, (DIRECT - 1) as f64)) as usize;
-                }
+                find_lines(inverse, sums, &mut numbers);
                 for ((out, s), number) in out.iter_mut().zip(sums).zip(&numbers) {
                     let [intercept, slope] = lines[number % DIRECT];
                     *out = weight * (intercept + slope * (unit * s.abs()));
@@ -87,6 +84,52 @@ impl Knots {
                 let x = unit * s.abs();
                 let [intercept, slope] = self.lines[self.knots.partition_point(|knot| knot.0 <= x)];
                 *out = weight * (intercept + slope * x);
+            }
+        }
+    }
+}
+
+/// The line of each sum, among knots that are `1/inverse` apart.
+#[inline(always)]
+fn find_lines(inverse: f64, sums: &[f64], numbers: &mut [usize]) {
+    // On a knot this may round to the line on either side, and they meet there.
+    for (number, s) in numbers.iter_mut().zip(sums) {
+        *number = to_integer(lesser(s.abs() * inverse + 0.5, (DIRECT - 1) as f64)) as usize;
+    }
+}
+
+/// Two functions with the same even spacing of knots.
+pub(super) struct KnotPair {
+    spacing: f64,
+    /// As [`Knots::lines`], with both intercepts and then both slopes, so that one instruction serves both.
+    lines: Box<[[[f64; 2]; 2]; DIRECT]>,
+}
+
+impl KnotPair {
+    /// Nothing unless the knots of both are found by the same arithmetic.
+    pub(super) fn new(first: &Knots, second: &Knots) -> Option<Self> {
+        let spacing = first.spacing.filter(|spacing| second.spacing == Some(*spacing))?;
+        let line = |number: usize| [0, 1].map(|part| [first.lines[number][part], second.lines[number][part]]);
+        Some(Self { spacing, lines: Box::new(std::array::from_fn(line)) })
+    }
+
+    /// `out = merge(out, value)`, for the values that [`Knots::apply`] gives for each function.
+    #[inline(always)]
+    pub(super) fn apply(
+        &self,
+        unit: f64,
+        weight: f64,
+        sums: &[f64],
+        out: &mut [[f64; 2]],
+        merge: impl Fn(f64, f64) -> f64,
+    ) {
+        let (inverse, mut numbers, mut places) = (unit / self.spacing, [0; 256], [0.0; 256]);
+        for (out, sums) in out.chunks_mut(256).zip(sums.chunks(256)) {
+            find_lines(inverse, sums, &mut numbers);
+            places.iter_mut().zip(sums).for_each(|(x, s)| *x = unit * s.abs());
+            for ((out, x), number) in out.iter_mut().zip(&places[..sums.len()]).zip(&numbers) {
+                let [intercepts, slopes] = self.lines[number % DIRECT];
+                *out = [0, 1].map(|side| merge(out[side], weight * (intercepts[side] + slopes[side] * x)));
             }
         }
     }

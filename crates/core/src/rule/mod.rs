@@ -4,10 +4,12 @@
 //! evaluation sum. Simulation, predicted risk and real reports all evaluate the same [`Shape`]s.
 
 mod knots;
+mod pair;
 mod polynomial;
 mod shape;
 
 pub use self::knots::Knots;
+pub(crate) use self::pair::RulePair;
 pub use self::polynomial::chebyshev_approximation;
 pub(crate) use self::polynomial::{MAX_DEGREE, Polynomial, check_degree};
 pub(crate) use self::shape::Shape;
@@ -86,18 +88,23 @@ impl Rule {
                 );
             }
         }
-        simd::dispatch(
-            #[inline(always)]
-            || {
-                let mut columns = totals.len() / copies;
-                while columns > 1 {
-                    let kept = columns.div_ceil(2);
-                    let (low, high) = totals[..columns * copies].split_at_mut(kept * copies);
-                    add_scaled(low, 1.0, high);
-                    columns = kept;
-                }
-            },
-        );
-        &totals[..copies]
+        fold(totals, copies)
     }
+}
+
+/// Adds up rows of `width` numbers, by folding the later half onto the earlier until one row is left.
+fn fold(rows: &mut [f64], width: usize) -> &[f64] {
+    simd::dispatch(
+        #[inline(always)]
+        || {
+            let mut count = rows.len() / width;
+            while count > 1 {
+                let kept = count.div_ceil(2);
+                let (low, high) = rows[..count * width].split_at_mut(kept * width);
+                add_scaled(low, 1.0, high);
+                count = kept;
+            }
+        },
+    );
+    &rows[..width]
 }

@@ -120,7 +120,11 @@ fn of_family(name: &str) -> (u32, u64) {
             let Prediction { bias, mse, least_mse, squared_error_sd, tail } = procedure.predict(&population).unwrap();
             digest.add(&[bias, mse, least_mse, squared_error_sd, tail]);
             let simulation = Simulation::new(&procedure, &population, Engine::Counts, 5).unwrap();
-            digest.add(&simulation.raw_estimates(3..if is_large { 4 } else { 9 }));
+            let replicates = 3..if is_large { 4 } else { 9 };
+            digest.add(&simulation.raw_estimates(replicates.clone()));
+            if procedure.has_second_rule() {
+                digest.add(&simulation.estimates_and_centres_by(replicates, |parts, draw| parts.map(draw).collect()));
+            }
         }
     }
     (Estimator::new(name, plain).unwrap().version(), digest.0.digest())

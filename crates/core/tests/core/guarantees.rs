@@ -94,11 +94,9 @@ fn least_coverage(options: &Options, name: &str) -> (u64, u64, String) {
             let edges = [0.25, 0.75].map(|baseline| Pattern { layout: Layout::Ties, baseline: Some(baseline) });
             for pattern in layouts.into_iter().map(pattern).chain(edges) {
                 let population = pattern.population(&procedure).unwrap();
-                let (truth, clipping) = (population.truth(&Model::default()), procedure.clipping());
-                let raw =
-                    Simulation::new(&procedure, &population, Engine::Counts, 4).unwrap().raw_estimates(0..REPLICATES);
-                let covered =
-                    raw.iter().map(|raw| clipping.apply(*raw)).filter(|e| e.lower <= truth && truth <= e.upper);
+                let truth = population.truth(&Model::default());
+                let simulation = Simulation::new(&procedure, &population, Engine::Counts, 4).unwrap();
+                let covered = simulation.estimates(0..REPLICATES).into_iter().filter(|estimate| estimate.covers(truth));
                 least = least.min((covered.count() as u64, REPLICATES, format!("n = {n}, d = {d}, {pattern:?}")));
             }
         }
@@ -110,9 +108,13 @@ fn least_coverage(options: &Options, name: &str) -> (u64, u64, String) {
 #[test]
 fn certified_covers_wherever_it_is_searched_and_wald_does_not() {
     let certified = Options { interval: Some(Interval::Certified), ..Options::default() };
-    for (name, options) in
-        [("minimax", &certified), ("minimax", &for_length()), ("calibrated", &certified), ("plug-in", &certified)]
-    {
+    for (name, options) in [
+        ("minimax", &certified),
+        ("minimax", &for_length()),
+        ("tapered", &certified),
+        ("calibrated", &certified),
+        ("plug-in", &certified),
+    ] {
         let (covered, replicates, place) = least_coverage(options, name);
         assert!(clopper_pearson_upper(covered, replicates, 1e-7) >= 0.9, "{name}: {covered} at {place}");
     }

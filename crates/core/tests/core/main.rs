@@ -7,6 +7,8 @@ mod groups;
 mod guarantees;
 mod methods;
 mod reference;
+mod second_rule;
+mod tapered;
 
 use welfare_core::{Design, Estimator, Layout, Model, Options, Pattern, Procedure, Size};
 

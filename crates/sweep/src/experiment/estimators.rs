@@ -10,11 +10,12 @@ use super::{degree, files, label};
 use crate::check::Check;
 use crate::key::{Key, estimator_key};
 
-const KEYS: [&str; 16] = [
+const KEYS: [&str; 17] = [
     "name",
     "label",
     "interval",
     "objective",
+    "second-rule",
     "expect-fail",
     "degree",
     "radius",
@@ -131,6 +132,7 @@ impl EstimatorEntry {
             pilot_share: number("pilot-share")?,
             objective: fields.read("objective", Node::parse)?,
             interval: fields.read("interval", Node::parse)?,
+            second_rule: fields.read("second-rule", Node::boolean)?,
             groups: fields.read("groups", groups)?,
             private: fields.read("private", Node::boolean)?,
             table: fields.read("path", |path| path.blame(files::read_knots(&files::source(path, fields, folder)?)))?,

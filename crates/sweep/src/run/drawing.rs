@@ -107,10 +107,15 @@ fn apply_rule(work: Work, store: &Store, gap: &Gap, fit: &Fit) -> Result<()> {
     let (row, job) = (&work.experiment.rows[gap.row], &work.plan.jobs[gap.row]);
     let simulation = work.experiment.simulation(row, &fit.procedure)?;
     gap.pieces(gap.piece_size(job.batch)).try_for_each(|replicates| {
-        let estimates =
-            simulation.raw_estimates_by(replicates.clone(), |parts, draw| parts.into_par_iter().map(draw).collect());
-        require_finite(&estimates, replicates.start, || work.experiment.describe(row))?;
-        store.add_replies(job.draws, replicates.start, &Replies::of_estimates(estimates))?;
+        let in_parallel =
+            |parts: Range<u64>, draw: &(dyn Fn(u64) -> Vec<f64> + Sync)| parts.into_par_iter().map(draw).collect();
+        let replies = if fit.procedure.has_second_rule() {
+            Replies { width: 2, numbers: simulation.estimates_and_centres_by(replicates.clone(), in_parallel) }
+        } else {
+            Replies::of_estimates(simulation.raw_estimates_by(replicates.clone(), in_parallel))
+        };
+        require_finite(&replies, replicates.start, || work.experiment.describe(row))?;
+        store.add_replies(job.draws, replicates.start, &replies)?;
         work.observer.advance(gap.work(&replicates));
         Ok(())
     })
@@ -141,13 +146,14 @@ fn ask_estimator(work: Work, store: &Store, gap: &Gap, fit: &Fit, programs: &Pro
 }
 
 /// Refuses an estimate that is too large to summarise.
-fn require_finite(estimates: &[f64], first: u64, who: impl FnOnce() -> String) -> Result<()> {
+fn require_finite(replies: &Replies, first: u64, who: impl FnOnce() -> String) -> Result<()> {
+    let estimates = &replies.numbers;
     let is_sound = |estimate: &f64| estimate.abs() < LARGEST_ESTIMATE;
     if estimates.iter().fold(true, |all, estimate| all & is_sound(estimate)) {
         return Ok(());
     }
     let place = estimates.iter().take_while(|estimate| is_sound(estimate)).count();
-    let (replicate, estimate) = (first + place as u64, estimates[place]);
+    let (replicate, estimate) = (first + (place / replies.width) as u64, estimates[place]);
     Err(Error::Input(format!(
         "{}: replicate {replicate} gives the estimate {estimate:e}, which is not finite or is too large to summarise",
         who()
@@ -156,13 +162,16 @@ fn require_finite(estimates: &[f64], first: u64, who: impl FnOnce() -> String) -
 
 #[cfg(test)]
 mod tests {
-    use super::require_finite;
+    use super::{Replies, require_finite};
 
     #[test]
     fn a_non_finite_estimate_is_an_error_that_names_its_replicate() {
         for bad in [f64::NAN, f64::INFINITY, -1e200] {
-            assert!(require_finite(&[0.5, bad], 10, String::new).unwrap_err().to_string().contains("replicate 11"));
+            for (width, numbers) in [(1, vec![0.5, bad]), (2, vec![0.5, 0.5, 0.5, bad])] {
+                let error = require_finite(&Replies { width, numbers }, 10, String::new).unwrap_err();
+                assert!(error.to_string().contains("replicate 11"));
+            }
         }
-        assert!(require_finite(&[0.5, -1e30], 10, String::new).is_ok());
+        assert!(require_finite(&Replies::of_estimates(vec![0.5, -1e30]), 10, String::new).is_ok());
     }
 }

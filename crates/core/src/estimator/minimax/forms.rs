@@ -24,6 +24,10 @@ pub(super) struct Form {
     pub(super) knots: Range<usize>,
     /// `λ / (d·(1 − u²))`, which turns the variance into its share of the cost.
     weight: f64,
+    /// The contrast, in units of `σ`.
+    contrast: f64,
+    /// What the whole form is multiplied by.
+    emphasis: f64,
     /// The bias and the variance of `|x|`.
     bias: f64,
     variance: f64,
@@ -41,7 +45,7 @@ impl Form {
         let c = &c[self.knots.clone()];
         gradient.clear();
         if c.is_empty() {
-            return self.bias * self.bias + self.weight * self.variance;
+            return self.emphasis * (self.bias * self.bias + self.weight * self.variance);
         }
         gradient.extend(self.squares.iter().zip(c).map(|(square, c)| square * c));
         for ((slot, product), next) in gradient.iter_mut().zip(&self.neighbours).zip(&c[1..]) {
@@ -54,15 +58,16 @@ impl Form {
         let (bias, variance) =
             (self.bias + shift, self.variance + 2.0 * dot(&self.cross, c) + dot(gradient, c) - shift * shift);
         for ((slot, mean), cross) in gradient.iter_mut().zip(&self.means).zip(&self.cross) {
-            *slot = 2.0 * (bias * mean + self.weight * (*slot + cross - shift * mean));
+            *slot = 2.0 * self.emphasis * (bias * mean + self.weight * (*slot + cross - shift * mean));
         }
-        bias * bias + self.weight * variance
+        self.emphasis * (bias * bias + self.weight * variance)
     }
 
     /// Adds `multiplier` times the Hessian, and `scale` times the outer product of `gradient`, to
     /// the upper triangle of a matrix.
     #[inline(always)]
     pub(super) fn add_curvature(&self, matrix: &mut Array2<f64>, multiplier: f64, scale: f64, gradient: &[f64]) {
+        let multiplier = multiplier * self.emphasis;
         let (of_bias, of_variance) = (2.0 * multiplier * (1.0 - self.weight), 2.0 * multiplier * self.weight);
         for (k, knot) in self.knots.clone().enumerate() {
             // Starting at a multiple of 8 fills vectors. What lands below the diagonal is never read.
@@ -87,7 +92,7 @@ fn ridge(design: &Design, people: u64) -> f64 {
     if design.is_grouped() { (d / (4.0 * count)).max(1e-3) } else { 0.0 }
 }
 
-pub(super) struct Forms {
+pub(in crate::estimator) struct Forms {
     /// The distance between knots, in units of `σ`.
     spacing: f64,
     /// The knots with a free correction. One more, with none, ends the rule.
@@ -96,7 +101,7 @@ pub(super) struct Forms {
 }
 
 impl Forms {
-    pub(super) fn new(design: &Design, people: u64, lambda: f64, detail: Detail) -> Self {
+    pub(in crate::estimator) fn new(design: &Design, people: u64, lambda: f64, detail: Detail) -> Self {
         let (spacing, step) = if detail == Detail::Coarse { (0.5, 0.2) } else { (0.25, 0.0625) };
         let ridge = ridge(design, people);
         let (spacing, people, largest) = if design.is_grouped() {
@@ -142,9 +147,21 @@ impl Forms {
             let [means, cross, squares, neighbours] =
                 [means, cross, squares, neighbours].map(|all| all[knots.clone()].to_vec());
             let weight = lambda / (d * (1.0 - mean * mean / people as f64));
-            Form { knots, weight, bias: centre - mean, variance, means, cross, squares, neighbours }
+            let bias = centre - mean;
+            Form { knots, weight, contrast: mean, emphasis: 1.0, bias, variance, means, cross, squares, neighbours }
         };
         Self { spacing, size, forms: (0..=steps).map(form).collect() }
+    }
+
+    /// The largest risk of the rule with these corrections.
+    pub(in crate::estimator) fn largest(&self, corrections: &[f64]) -> f64 {
+        let mut gradient = Vec::new();
+        self.forms.iter().map(|form| form.value(corrections, &mut gradient)).fold(0.0, f64::max)
+    }
+
+    /// Divides the risk at each contrast, which is given in units of `σ`, by a number above 0.
+    pub(in crate::estimator) fn divide(&mut self, divisor: impl Fn(f64) -> f64) {
+        self.forms.iter_mut().for_each(|form| form.emphasis /= divisor(form.contrast));
     }
 
     pub(super) fn places(&self) -> impl Iterator<Item = f64> {

@@ -9,10 +9,10 @@ mod solver;
 
 use std::sync::Arc;
 
-use self::forms::Forms;
+pub(super) use self::forms::Forms;
 use super::problem::{Pilot, Problem};
 use super::tuning::{Constant, Search, keep_best};
-use super::{Candidate, Family, Objective, Profile, plug_in, polynomial, trivial};
+use super::{Candidate, Family, Objective, Options, Profile, plug_in, polynomial, trivial};
 use crate::design::{Blocks, Design};
 use crate::numeric::square;
 use crate::risk::moments::Detail;
@@ -20,15 +20,25 @@ use crate::rule::{Knots, Rule, Shape};
 
 pub(super) const FAMILY: Family = Family {
     name: "minimax",
-    takes: &["baseline-share", "objective", "groups", "private"],
+    version: 2,
+    takes: &["baseline-share", "objective", "second-rule", "groups", "private"],
     profile: Profile { searches: true, vector_blocks: 1, gives_up: true },
     fit,
     ..Family::USUAL
 };
 
+/// The corrections at the knots with the least largest risk.
+pub(super) fn solve(forms: &Forms, detail: Detail) -> Vec<f64> {
+    solver::least_maximum(forms, if detail == Detail::Coarse { 2e-3 } else { 2e-4 })
+}
+
 fn rule(design: &Design, blocks: Blocks, lambda: f64, detail: Detail) -> Rule {
     let forms = Forms::new(design, blocks.evaluation, lambda, detail);
-    let corrections = solver::least_maximum(&forms, if detail == Detail::Coarse { 2e-3 } else { 2e-4 });
+    corrected(design, blocks, &forms, solve(&forms, detail))
+}
+
+/// The rule `|x|` with these corrections at the knots.
+pub(super) fn corrected(design: &Design, blocks: Blocks, forms: &Forms, corrections: Vec<f64>) -> Rule {
     let knots = forms.places().zip(corrections.into_iter().chain([0.0])).map(|(x, correction)| (x, x + correction));
     let shape = match Knots::new(knots.collect()) {
         Ok(knots) => Shape::Linear(Arc::new(knots)),
@@ -38,7 +48,8 @@ fn rule(design: &Design, blocks: Blocks, lambda: f64, detail: Detail) -> Rule {
     Rule::one_block(design, blocks, shape)
 }
 
-fn designed(problem: &Problem) -> Option<Candidate> {
+/// The best rule of this form, and its `λ`.
+fn designed(problem: &Problem) -> Option<(Candidate, f64)> {
     let design = problem.design;
     // The squared means of all columns shift `ΣW̄²` by `√d·(τ/σ)²` of its standard deviations. Where
     // that is far below 1 for every contrast, no rule improves on a constant by a visible amount.
@@ -66,12 +77,24 @@ fn designed(problem: &Problem) -> Option<Candidate> {
     };
     let lambda = best.constants[0];
     let method = format!("minimax rule, lambda {lambda:.3}");
-    Some(Candidate { blocks: best.blocks, rule: rule(design, best.blocks, lambda, Detail::Fine), method })
+    Some((Candidate { blocks: best.blocks, rule: rule(design, best.blocks, lambda, Detail::Fine), method }, lambda))
+}
+
+/// The best of the designed rule and its rivals, and the designed rule's `λ` if there is such a rule.
+pub(super) fn contest(problem: &Problem) -> Option<(Candidate, Option<f64>)> {
+    let (designed, lambda) = designed(problem).unzip();
+    let best = problem.best([Some(trivial::best(problem)), plug_in::fit(problem), designed])?;
+    Some((polynomial::challenge(problem, best)?, lambda))
 }
 
 fn fit(problem: &Problem) -> Option<Candidate> {
-    polynomial::challenge(
-        problem,
-        problem.best([Some(trivial::best(problem)), plug_in::fit(problem), designed(problem)])?,
-    )
+    contest(problem).map(|(winner, _)| winner)
+}
+
+/// The rule with the shortest interval on blocks without a pilot, some of which it may leave unread.
+pub(super) fn shortest_on(problem: &Problem, blocks: Blocks) -> Candidate {
+    let options = &Options { objective: Some(Objective::Length), ..problem.options.clone() };
+    let settled = Problem { options, baseline: Some(blocks.baseline), reported: true, ..*problem };
+    let with_vectors = if blocks.evaluation > 0 { fit(&settled) } else { None };
+    with_vectors.unwrap_or_else(|| trivial::best(&settled))
 }
