@@ -140,14 +140,6 @@ pub struct Procedure {
 /// The share by which a second rule must shorten the interval. Less is within the tolerance of the fits.
 const LEAST_SHORTENING: f64 = 1e-3;
 
-fn radius_of(interval: Interval, design: &Design, blocks: Blocks, rule: &Rule, curve: &mut Curve) -> f64 {
-    if blocks == Blocks::default() && interval != Interval::Paper {
-        design.model().width() / 2.0
-    } else {
-        interval.radius(design, blocks, rule, curve)
-    }
-}
-
 impl Procedure {
     pub(crate) fn new(design: &Design, candidate: Candidate, interval: Interval) -> Result<Self> {
         let Candidate { blocks, rule, method } = candidate;
@@ -159,22 +151,24 @@ impl Procedure {
         if least_favourable > effect {
             least_favourable = Curve::up_to(effect, design, blocks, &rule, Detail::Fine).worst_mse().1;
         }
-        let radius = radius_of(interval, design, blocks, &rule, &mut curve);
+        let radius = if blocks == Blocks::default() && interval != Interval::Paper {
+            design.model().width() / 2.0
+        } else {
+            interval.radius(design, blocks, &rule, &mut curve)
+        };
         Ok(Self { design: *design, blocks, rule, method, interval, radius, worst_mse, least_favourable, second: None })
     }
 
-    /// Takes the interval from an even rule on the same blocks, or on some of them, if that shortens it.
+    /// Takes the interval from a rule on the same blocks, or on some of them, if that shortens it.
     ///
     /// The choice is made before the data, so the interval covers as that rule's own does.
-    pub(crate) fn with_second_rule(self, Candidate { blocks, rule, method }: Candidate) -> Self {
-        let mut curve = Curve::new(&self.design, blocks, &rule, Detail::Fine);
-        let radius = radius_of(self.interval, &self.design, blocks, &rule, &mut curve);
-        if radius < (1.0 - LEAST_SHORTENING) * self.radius {
-            let method = format!("{}; interval from {method}", self.method);
-            Self { method, second: Some(SecondRule { blocks, rule, radius }), ..self }
-        } else {
-            self
+    pub(crate) fn with_second_rule(self, candidate: Candidate) -> Result<Self> {
+        let Self { blocks, rule, method, radius, .. } = Self::new(&self.design, candidate, self.interval)?;
+        if radius >= (1.0 - LEAST_SHORTENING) * self.radius {
+            return Ok(self);
         }
+        let method = format!("{}; interval from {method}", self.method);
+        Ok(Self { method, second: Some(SecondRule { blocks, rule, radius }), ..self })
     }
 
     /// The design that it was fitted to.

@@ -47,6 +47,34 @@ fn the_summary_is_that_of_the_pooled_replicates() {
 }
 
 #[test]
+fn a_second_rule_moves_the_interval_alone_and_a_replay_gives_the_same_ends() {
+    let study = Study::new();
+    let text = "replicates = 3000\npatterns = 'ties'\ngrid = { d = 256, epsilon = 1, n = 8e6 }\n\
+                estimators = ['minimax', { name = 'minimax', label = 'alone', second-rule = false }]";
+    study.sweep(text, "r");
+    let (rows, replicates) = (study.summary("r"), study.replicates("r"));
+    let [radius, radius_alone] = [0, 1].map(|row| rows[row].radius.unwrap());
+    assert!(radius < 0.9 * radius_alone && rows[0].mse == rows[1].mse);
+    let numbers = |fields: &[String]| [13, 15, 16].map(|column| fields[column].parse::<f64>().unwrap());
+    let (mut off_centre, mut total_length) = (0, 0.0);
+    for (ours, alone) in replicates[..3000].iter().zip(&replicates[3000..]) {
+        let [raw, lower, upper] = numbers(ours);
+        assert_eq!(numbers(alone), [raw, raw - radius_alone, raw + radius_alone]);
+        assert!(lower <= raw && raw <= upper && upper - lower >= 2.0 * radius - 1e-15);
+        off_centre += u32::from((lower + upper - 2.0 * raw).abs() > 1e-9);
+        total_length += upper - lower;
+    }
+    assert_eq!(off_centre, 3000);
+    assert_close(rows[0].length.value.unwrap(), total_length / 3000.0, 1e-10);
+
+    study.write("again.toml", text);
+    let arguments = format!("replay again.toml --cell {} --estimator minimax --replicate 77 --json", rows[0].cell);
+    let replay = &study.ok(&arguments).json()[0];
+    assert_eq!(["raw_estimate", "ci_lower", "ci_upper"].map(|key| number(replay, key)), numbers(&replicates[77]));
+    study.ok("check r");
+}
+
+#[test]
 fn values_that_do_not_exist_are_null() {
     let study = Study::new();
     study.sweep("patterns = 'ties'\n[[grid]]\nd = 2\nepsilon = 2\nn = 900\nreplicates = 1\n[[grid]]\nd = 3\nepsilon = 1\nn = 900\nreplicates = 0", "r");

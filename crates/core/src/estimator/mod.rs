@@ -354,7 +354,7 @@ impl Estimator {
             return Ok(procedure);
         }
         let second = minimax::shortest_on(problem, procedure.blocks());
-        Ok(procedure.with_second_rule(second))
+        procedure.with_second_rule(second)
     }
 
     /// Whether its interval allows for bias, and may come from another rule than one tuned for the squared error.
