@@ -68,7 +68,7 @@ fn a_second_rule_moves_the_interval_alone_and_a_replay_gives_the_same_ends() {
     assert_close(rows[0].length.value.unwrap(), total_length / 3000.0, 1e-10);
 
     study.write("again.toml", text);
-    let arguments = format!("replay again.toml --cell {} --estimator minimax --replicate 77 --json", rows[0].cell);
+    let arguments = format!("replay again.toml --cell {} --estimator minimax --replicate 77", rows[0].cell);
     let replay = &study.ok(&arguments).json()[0];
     assert_eq!(["raw_estimate", "ci_lower", "ci_upper"].map(|key| number(replay, key)), numbers(&replicates[77]));
     study.ok("check r");

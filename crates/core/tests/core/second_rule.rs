@@ -50,11 +50,12 @@ fn the_radius_is_within_a_tenth_of_the_shortest_unless_that_puts_everyone_in_the
     assert!(worst_alone > 2.0, "the grid must hold designs that need a second rule");
 }
 
-/// A second rule of each kind: with knots, on the baseline block alone, and on nothing.
+/// A second rule of each kind: with knots, in groups, on the baseline block alone, and on nothing.
 fn with_second_rules() -> Vec<Procedure> {
     let cases = [
         (design(400_000_000, 1000, 1.0), "minimax rule"),
         (design(1 << 36, 5001, 1.0), "minimax rule"),
+        (design(2_000_000, 250, 4.0).with_groups(Groups::Count(16)).unwrap(), "minimax rule"),
         (under(Bounds::Any, 527_384, 1024), "baseline only"),
         (under(Bounds::Any, 20, 16), "no data"),
     ];
@@ -103,7 +104,7 @@ fn the_centre_is_the_estimate_of_the_rule_tuned_for_length_on_the_same_blocks() 
     }
 }
 
-/// Under 100 counts, each with a false-alarm rate of 10⁻⁷. The planted fault puts the second rule's
+/// Under 200 counts, each with a false-alarm rate of 10⁻⁷. The planted fault puts the second rule's
 /// radius around the first rule's estimate.
 #[test]
 fn the_welfare_and_the_gain_are_covered_and_the_wrong_centre_is_caught() {
@@ -114,7 +115,11 @@ fn the_welfare_and_the_gain_are_covered_and_the_wrong_centre_is_caught() {
     let mut is_caught = false;
     let certified = with_second_rules();
     let bias_aware = Options { interval: Some(Interval::BiasAware), ..Options::default() };
-    let others = [fit("minimax", bias_aware, certified[0].design()), tuned("tapered", certified[0].design())];
+    let others = [
+        fit("minimax", bias_aware, certified[0].design()),
+        tuned("tapered", certified[0].design()),
+        tuned("tapered", certified[2].design()),
+    ];
     for procedure in certified.iter().chain(&others) {
         let model = procedure.design().model();
         let misplaced = Clipping::new(model, procedure.interval(), procedure.radius());
