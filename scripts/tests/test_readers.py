@@ -56,13 +56,24 @@ def manuals_client():
 
 
 @pytest.mark.parametrize("outcome", [1, 7, -3, float("inf"), float("nan")])
-def test_the_manuals_python_client_is_private_for_any_outcome(outcome):
-    """Its coin is replaced by the two draws that no record may turn: just inside 1/(1 + e) from each end."""
-    client, edge = manuals_client(), 1 / (1 + math.e) - 1e-9
-    protocol = {"d": 2, "epsilon": 1, "treatment_probabilities": [0.2, 0.5], "baseline_chance": 1, "fingerprint": ""}
-    for stratum, treated, (draw, sign) in itertools.product([0, 1], [False, True], [(edge, "1"), (1 - edge, "0")]):
-        client["random"] = types.SimpleNamespace(random=lambda draw=draw: draw)
-        assert client["report"](protocol, stratum, treated, outcome).split(",")[1] == sign
+@pytest.mark.parametrize(("baseline_chance", "groups"), [(1, 2), (0, 1), (0, 2), (0, 3)])
+def test_the_manuals_python_client_is_private_for_any_outcome(outcome, baseline_chance, groups):
+    """Every draw from the chance of the truth upwards must give the noise that was drawn, whatever the record."""
+    client, pairs = manuals_client(), 2 if baseline_chance else 2 * groups
+    protocol = {"d": 3, "epsilon": 1, "treatment_probabilities": [0.2, 0.5, 0.5], "fingerprint": ""}
+    protocol |= {"baseline_chance": baseline_chance, "groups": groups}
+    edge, rows = (math.e - 1) / (math.e - 1 + pairs), {1: 4, 2: 2, 3: 1}[groups]
+    for stratum, treated, draw, pair in itertools.product(range(3), [False, True], [edge, 0.999], range(pairs)):
+        script = [(pairs, pair)] if baseline_chance else [(rows, 0), (pairs, pair)]
+
+        def randrange(stop, script=script):
+            expected, value = script.pop(0)
+            assert stop == expected
+            return value
+
+        client["random"] = types.SimpleNamespace(random=lambda draw=draw: draw, randrange=randrange)
+        message = client["report"](protocol, stratum, treated, outcome).split(",")[1]
+        assert int(message) == 2 * rows * (pair // 2) + pair % 2
 
 
 def test_a_workbook_with_two_sheets_of_data_needs_one_to_be_named(welfare, tmp_path):
@@ -80,10 +91,12 @@ def test_a_workbook_with_two_sheets_of_data_needs_one_to_be_named(welfare, tmp_p
     welfare("tabulate", "protocol.toml", "Pilot.xlsx", status=2)
 
 
-def test_the_manuals_python_client_is_understood(welfare, tmp_path):
+@pytest.mark.parametrize("groups", [1, 2, 4])
+def test_the_manuals_python_client_is_understood(welfare, tmp_path, groups):
     """The estimate may stray by seven times its worst RMSE: a false alarm once in 10^10 runs."""
     run("python3", ROOT / "scripts/synthetic_trial.py", "--people=400000", cwd=tmp_path)
-    client = manuals_client()
+    client, path = manuals_client(), tmp_path / "protocol.toml"
+    path.write_text(f"groups = {groups}\n{path.read_text()}")
     protocol = json.loads(welfare("protocol", "protocol.toml", "--json"))
     rows = pl.read_csv(tmp_path / "trial.csv").filter(pl.col("recovered") != "unknown").rows()
     lines = [

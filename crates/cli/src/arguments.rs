@@ -27,10 +27,10 @@ pub(crate) struct Arguments {
 
 #[derive(Subcommand)]
 pub(crate) enum Command {
-    /// Write a commented copy of a shipped experiment into this folder
+    /// Write a commented copy of a shipped experiment, or a trial's protocol, into this folder
     #[command(after_help = "Example:\n  welfare init ties")]
     Init {
-        /// The experiment
+        /// The experiment, or `protocol`
         #[arg(default_value = "dense", ignore_case = true, value_parser = crate::shipped::shipped_names())]
         name: String,
     },

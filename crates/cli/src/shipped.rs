@@ -24,6 +24,10 @@ pub(crate) const SHIPPED: &[(&str, &str)] = shipped![
     "mechanisms"
 ];
 
+/// The name that asks `init` for a trial's protocol, and not an experiment.
+pub(crate) const PROTOCOL: &str = "protocol";
+
+/// The names that `init` takes.
 pub(crate) fn shipped_names() -> Vec<&'static str> {
-    SHIPPED.iter().map(|shipped| shipped.0).collect()
+    SHIPPED.iter().map(|shipped| shipped.0).chain([PROTOCOL]).collect()
 }

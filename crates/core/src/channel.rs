@@ -1,4 +1,4 @@
-//! The private messages that a participant sends, and the tallies that turn them into column sums.
+//! The private messages that a participant sends.
 //!
 //! # Why each message is `ε`-private
 //!
@@ -7,14 +7,23 @@
 //! and `2⁵³ − least`, with `least ≥ 2⁵³ / (1 + e^ε)`. So the chance of any message is a constant
 //! times a number in that range, and two records change it by a factor of at most
 //! `(2⁵³ − least) / least ≤ e^ε`. Rounding only ever raises `least`.
+//!
+//! With `G` groups, one of the `2G` pairs of a group and a sign takes the place of that sign. With a chance `k` it
+//! is the record's own group and a sign that leans its way, and otherwise it is exactly uniform. So every pair has a
+//! chance from `(1 − k)/2G` to `k + (1 − k)/2G`, whose ratio is at most `e^ε` for `k ≤ (e^ε − 1)/(e^ε + 2G − 1)`.
+//! Rounding only ever lowers `k`. Every message has the length of the largest group's, whichever group it names.
 
 use rand::Rng;
+use rand::distr::{Distribution, Uniform};
 
 use crate::allocation::Allocation;
 use crate::design::{Design, MAX_LISTED_STRATA};
 use crate::error::{Result, require};
+use crate::groups::truthfulness;
 
 const CERTAIN: u64 = 1 << 53;
+/// Certainty, for the chance of the truth in groups. That can be as small as 10⁻¹⁴, and so needs more bits.
+const ALWAYS: u64 = 1 << 63;
 
 /// One participant's data.
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -30,10 +39,48 @@ pub struct Record {
 /// The short message: a row of the Hadamard matrix and one sign.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct ShortMessage {
-    /// `h`, uniform below the power of two that is at least `d`.
+    /// `h`, uniform below `H`, the least power of two that is at least `⌈d/G⌉`. To name group `g`, it is `g·H + h`.
     pub row: u32,
-    /// Whether `y` is `+1`. Its mean is `δ·S·(−1)^popcount(h & stratum)`.
+    /// Whether `y` is `+1`. Its mean is `δ·S·(−1)^popcount(h & ⌊stratum/G⌋)`, if the group is the person's own.
     pub plus: bool,
+}
+
+/// How a message chooses among several groups.
+#[derive(Debug, Clone)]
+struct Naming {
+    /// `G`, from 2 to `d`.
+    groups: u32,
+    /// The chance of the truth, out of [`ALWAYS`].
+    truth: u64,
+    /// Twice a group, plus a sign. Unlike `random_range`, it has no bias at all.
+    noise: Uniform<u32>,
+}
+
+impl Naming {
+    /// Nothing for one group.
+    fn new(groups: u64, truth: u64) -> Option<Self> {
+        let noise = Uniform::new(0, 2 * groups as u32).expect("there is at least one group");
+        (groups > 1).then_some(Self { groups: groups as u32, truth, noise })
+    }
+
+    fn private(groups: u64, epsilon: f64) -> Option<Self> {
+        // The chance is within six roundings of its true value, and this factor takes off sixteen.
+        let chance = truthfulness(epsilon, groups) * (1.0 - 8.0 * f64::EPSILON);
+        Self::new(groups, (chance * ALWAYS as f64) as u64)
+    }
+
+    /// A group and a sign. The truth is `own`, and a sign with mean `signal`. Without `own` there is only noise.
+    fn draw(&self, own: Option<u32>, signal: f64, generator: &mut impl Rng) -> (u32, bool) {
+        let draw = generator.next_u64() >> 1;
+        if let Some(group) = own
+            && draw < self.truth
+        {
+            let half = self.truth / 2;
+            return (group, draw < half.saturating_add_signed((signal * half as f64) as i64));
+        }
+        let pair = self.noise.sample(generator);
+        (pair / 2, pair % 2 == 1)
+    }
 }
 
 /// The randomizer that runs on a participant's side.
@@ -57,7 +104,13 @@ pub struct ShortMessage {
 #[derive(Debug, Clone)]
 pub struct Channel {
     strata: u32,
+    epsilon: f64,
+    /// The least chance of either value of a lone sign, out of [`CERTAIN`].
     least: u64,
+    /// Nothing if there is one group.
+    naming: Option<Naming>,
+    /// `⌈d/G⌉`.
+    group_size: u32,
     allocation: Allocation,
     /// The least chance of any arm in any stratum.
     least_chance: f64,
@@ -75,14 +128,33 @@ impl Channel {
         Ok(Self::of(Design::check_strata(d)?, Design::check_epsilon(epsilon)?, allocation))
     }
 
+    /// The same channel, whose vector messages name one of this many groups. Stratum `j` is in group `j mod G`.
+    pub fn with_groups(self, groups: u64) -> Result<Self> {
+        Design::check_groups(groups, self.strata.into())?;
+        let naming = Naming::private(groups, self.epsilon);
+        Ok(self.with_naming(naming))
+    }
+
+    /// The channel of a simulated trial, which alone can be without privacy.
     pub(crate) fn for_design(design: &Design) -> Self {
-        Self::of(design.d(), design.epsilon(), Allocation::of(design.model()))
+        let channel = Self::of(design.d(), design.epsilon(), Allocation::of(design.model()));
+        if design.is_private() {
+            channel.with_naming(Naming::private(design.groups(), design.epsilon()))
+        } else {
+            Self { least: 0, ..channel.with_naming(Naming::new(design.groups(), ALWAYS)) }
+        }
+    }
+
+    fn with_naming(self, naming: Option<Naming>) -> Self {
+        let groups = naming.as_ref().map_or(1, |naming| naming.groups);
+        Self { naming, group_size: self.strata.div_ceil(groups), ..self }
     }
 
     fn of(d: u64, epsilon: f64, allocation: Allocation) -> Self {
         // The quotient is below 2⁵² and within three roundings of its true value; 4 covers them.
         let least = (CERTAIN as f64 / (1.0 + libm::exp(epsilon))).ceil() as u64 + 4;
-        Self { strata: d as u32, least, least_chance: allocation.least(), allocation }
+        let (strata, least_chance) = (d as u32, allocation.least());
+        Self { strata, epsilon, least, naming: None, group_size: strata, least_chance, allocation }
     }
 
     /// A sign with mean `δ·signal`, for a signal in `[−1, 1]`.
@@ -114,102 +186,39 @@ impl Channel {
         self.private_sign(self.contrast_signal(record), generator)
     }
 
-    /// The paper's message of `d` signs, all fair but the one at the person's own stratum.
-    /// Sign `j` is `+1` if bit `j mod 8` of byte `j / 8` is set. Bits past `d` are 0.
-    pub fn signs(&self, record: &Record, generator: &mut impl Rng, message: &mut Vec<u8>) {
-        let plus = self.contrast_sign(record, generator);
-        message.resize(self.strata.div_ceil(8) as usize, 0);
+    /// The group that a vector message names, its private sign, and the place of the person's stratum in their group.
+    #[inline]
+    fn private_part(&self, record: &Record, generator: &mut impl Rng) -> (u32, bool, u32) {
+        let is_listed = record.stratum < self.strata;
+        let signal = if is_listed { self.contrast_signal(record) } else { 0.0 };
+        let Some(naming) = &self.naming else { return (0, self.private_sign(signal, generator), record.stratum) };
+        let (group, plus) = naming.draw(is_listed.then_some(record.stratum % naming.groups), signal, generator);
+        (group, plus, record.stratum / naming.groups)
+    }
+
+    /// The paper's message of `⌈d/G⌉` signs, all fair but the one at the person's own stratum. Returns the group named.
+    ///
+    /// Sign `k` of group `g` is for stratum `g + k·G`, and is `+1` if bit `k mod 8` of byte `k / 8` is set. Bits past
+    /// the last sign are 0. In a smaller group the last sign is for no stratum, and is fair.
+    pub fn signs(&self, record: &Record, generator: &mut impl Rng, message: &mut Vec<u8>) -> u32 {
+        let (group, plus, place) = self.private_part(record, generator);
+        message.resize(self.group_size.div_ceil(8) as usize, 0);
         generator.fill_bytes(message);
         if record.stratum < self.strata {
-            let (byte, bit) = (&mut message[record.stratum as usize / 8], record.stratum % 8);
+            let (byte, bit) = (&mut message[place as usize / 8], place % 8);
             *byte = *byte & !(1 << bit) | u8::from(plus) << bit;
         }
         if let Some(last) = message.last_mut() {
-            *last &= u8::MAX >> (self.strata.next_multiple_of(8) - self.strata);
+            *last &= u8::MAX >> (self.group_size.next_multiple_of(8) - self.group_size);
         }
+        group
     }
 
-    /// The short message, of `⌈log₂ d⌉ + 1` bits.
+    /// The short message, of `⌈log₂ d⌉ + 1` bits, or with groups at most one more.
     pub fn hadamard(&self, record: &Record, generator: &mut impl Rng) -> ShortMessage {
-        let signal = if record.stratum < self.strata { self.contrast_signal(record) } else { 0.0 };
-        let plus = self.private_sign(signal, generator);
-        let row = generator.next_u32() & (self.strata.next_power_of_two() - 1);
-        ShortMessage { row, plus: plus ^ ((row & record.stratum).count_ones() % 2 == 1) }
-    }
-}
-
-/// Column sums of the paper's messages.
-pub struct SignTally {
-    strata: usize,
-    people: u64,
-    ones: Vec<u64>,
-    /// Eight one-byte counters for each byte of a message, emptied into `ones` before they overflow.
-    recent: Vec<u64>,
-}
-
-impl SignTally {
-    /// An empty tally over `strata` columns.
-    pub fn new(strata: usize) -> Self {
-        Self { strata, people: 0, ones: vec![0; strata.next_multiple_of(8)], recent: vec![0; strata.div_ceil(8)] }
-    }
-
-    /// Counts one message of [`Channel::signs`].
-    pub fn add(&mut self, message: &[u8]) {
-        for (counters, &byte) in self.recent.iter_mut().zip(message) {
-            // Copies the byte eight times without overlap, and keeps a different bit of each copy.
-            *counters += (u64::from(byte).wrapping_mul(0x8040_2010_0804_0201) >> 7) & 0x0101_0101_0101_0101;
-        }
-        self.people += 1;
-        if self.people.is_multiple_of(255) {
-            self.carry();
-        }
-    }
-
-    fn carry(&mut self) {
-        for (ones, counters) in self.ones.chunks_exact_mut(8).zip(&mut self.recent) {
-            let counts = std::mem::take(counters).to_be_bytes();
-            ones.iter_mut().zip(counts).for_each(|(ones, count)| *ones += u64::from(count));
-        }
-    }
-
-    /// The sum of the signs in each column.
-    pub fn column_sums(mut self) -> Vec<f64> {
-        self.carry();
-        self.ones[..self.strata].iter().map(|&ones| 2.0 * ones as f64 - self.people as f64).collect()
-    }
-}
-
-/// Column sums of short messages.
-///
-/// The signs `y·(−1)^popcount(h & j)` of any two columns `j` have the same joint law as in the
-/// paper's message, so every mean and variance, and the certified interval, carry over.
-pub struct HadamardTally {
-    strata: usize,
-    by_row: Vec<f64>,
-}
-
-impl HadamardTally {
-    /// An empty tally over `strata` columns.
-    pub fn new(strata: usize) -> Self {
-        Self { strata, by_row: vec![0.0; strata.next_power_of_two()] }
-    }
-
-    /// Counts one message. Bits of its row that no stratum has make no difference.
-    pub fn add(&mut self, message: ShortMessage) {
-        let row = message.row as usize & (self.by_row.len() - 1);
-        self.by_row[row] += 2.0 * f64::from(u8::from(message.plus)) - 1.0;
-    }
-
-    /// The sum of the signs in each column, by the fast Walsh–Hadamard transform.
-    pub fn column_sums(self) -> Vec<f64> {
-        let mut sums = self.by_row;
-        for level in 0..sums.len().ilog2() {
-            for block in sums.chunks_exact_mut(2 << level) {
-                let (low, high) = block.split_at_mut(1 << level);
-                low.iter_mut().zip(high).for_each(|(a, b)| (*a, *b) = (*a + *b, *a - *b));
-            }
-        }
-        sums.truncate(self.strata);
-        sums
+        let (group, plus, place) = self.private_part(record, generator);
+        let rows = self.group_size.next_power_of_two();
+        let row = generator.next_u32() & (rows - 1);
+        ShortMessage { row: group * rows + row, plus: plus ^ ((row & place).count_ones() % 2 == 1) }
     }
 }

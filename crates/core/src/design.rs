@@ -186,7 +186,7 @@ impl Design {
     /// The same trial, with the values of [`Self::groups`] and [`Self::is_private`] given.
     pub fn with_channel(self, groups: u64, is_private: bool) -> Result<Self> {
         let d = self.d;
-        require!((1..=d).contains(&groups), "groups = {groups} is outside the limits 1 to d = {d}");
+        Self::check_groups(groups, d)?;
         require!(is_private || groups == d, "without privacy each stratum is a group of its own");
         require!(groups == 1 || d <= MAX_LISTED_STRATA, "with groups or without privacy, d = {d} can be at most 2^24");
         Ok(Self { groups, is_private, ..self })
@@ -214,6 +214,12 @@ impl Design {
     pub fn check_strata(d: u64) -> Result<u64> {
         require!((2..=MAX_STRATA).contains(&d), "d = {d} is outside the limits 2 to 2^30 = {MAX_STRATA}");
         Ok(d)
+    }
+
+    /// Requires `1 ≤ G ≤ d`.
+    pub(crate) fn check_groups(groups: u64, d: u64) -> Result<()> {
+        require!((1..=d).contains(&groups), "groups = {groups} is outside the limits 1 to d = {d}");
+        Ok(())
     }
 
     /// Requires `10⁻⁶ ≤ ε ≤ 10`.

@@ -45,10 +45,11 @@ mod simulation;
 mod stored;
 mod strata;
 mod sums;
+mod tally;
 mod yardstick;
 
 pub use allocation::Allocation;
-pub use channel::{Channel, HadamardTally, Record, ShortMessage, SignTally};
+pub use channel::{Channel, Record, ShortMessage};
 pub use design::{Blocks, Bounds, Design, MAX_LISTED_STRATA, Model, Target};
 pub use engine::Engine;
 pub use error::{Error, Result};
@@ -71,6 +72,7 @@ pub use simulation::Simulation;
 pub use stored::StoredProcedure;
 pub use strata::{Strata, Stratum};
 pub use sums::{ColumnSums, Trial, pieces};
+pub use tally::{HadamardTally, SignTally};
 pub use yardstick::Yardstick;
 
 /// Names the numbers that this crate gives. Stored work is keyed by it, so it must be raised with

@@ -3,45 +3,53 @@
 //! Two files are one if they agree in more than chance can explain. That depends on the
 //! information in them, which at a large ε can be next to none: a baseline sign is then all but
 //! fixed by the outcome. A vector message has a public part, which is uniform whatever the record,
-//! and a sign. A copy may be whole and in any order, or be the opening run of one file inside another.
+//! a sign and perhaps a group. Groups of one stratum leave no public part, and such messages often agree by
+//! chance. A copy may be whole and in any order, or be the opening run of one file inside another.
 
 use std::collections::VecDeque;
 use std::f64::consts::LN_2;
 
 use foldhash::HashMap;
 use welfare_tables::{Error, Result, Source};
-use xxhash_rust::xxh3::xxh3_64;
+use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::protocol::Protocol;
-use crate::reports::{Report, ReportReader};
+use crate::reports::{Report, ReportReader, Symbol};
 
 /// Whole files are called copies by mistake with a chance of at most 2⁻²⁰, over all pairs.
 const WHOLE_BITS: f64 = 20.0;
 /// A run that is sought at up to 2⁴⁰ places is called a copy by mistake with a chance of at most 2⁴⁰⁻⁶⁰.
 const RUN_BITS: f64 = 60.0;
-/// A file with more kinds of public part than this has hundreds of bits, and they need no counting.
+/// A file with more kinds of group and public part than this has hundreds of bits, and they need no counting.
 const MOST_KINDS: usize = 4096;
 /// No value of a sum of independent coins has a chance above this over its standard deviation
 /// (Baillon, Cominetti and Vaisman, 2016).
 const PEAK: f64 = 0.4689;
-/// The public part that stands for the baseline block.
-const BASELINE: u64 = u64::MAX >> 1;
 /// Any odd number serves as the base of a polynomial hash.
 const BASE: u64 = 0x9e37_79b9_7f4a_7c15;
+
+fn hash(symbol: Symbol) -> u64 {
+    // A public part has at most 63 bits.
+    let number = 2 * symbol.public.unwrap_or(u64::MAX >> 1) + u64::from(symbol.plus);
+    let kind = 2 * u64::from(symbol.group) + u64::from(symbol.public.is_some());
+    xxh3_64_with_seed(&number.to_le_bytes(), kind)
+}
 
 /// How often symbols rise and fall from one to the next.
 #[derive(Default)]
 struct Order {
-    last: Option<u64>,
+    /// The last one's block, group and rank.
+    last: Option<(bool, u32, u64)>,
     rises: u64,
     falls: u64,
 }
 
 impl Order {
-    fn add(&mut self, symbol: u64) {
-        let last = self.last.replace(symbol).unwrap_or(symbol);
-        self.rises += u64::from(symbol > last);
-        self.falls += u64::from(symbol < last);
+    fn add(&mut self, symbol: Symbol) {
+        let place = (symbol.public.is_some(), symbol.group, symbol.rank);
+        let last = self.last.replace(place).unwrap_or(place);
+        self.rises += u64::from(place > last);
+        self.falls += u64::from(place < last);
     }
 
     /// Whether they go both ways, as they do unless someone has sorted them. A sorted order says nothing.
@@ -62,7 +70,12 @@ struct Run {
 
 impl Run {
     fn new(protocol: &Protocol) -> Self {
-        let length = (RUN_BITS / protocol.public_bits()).ceil() as usize;
+        let (design, mut bits) = (protocol.design(), protocol.public_bits());
+        if design.is_grouped() {
+            // No pair of a group and a sign has a chance above this, whatever the record.
+            bits -= (design.naming_chance(1.0) * protocol.truth_chance()).log2();
+        }
+        let length = (RUN_BITS / bits).ceil() as usize;
         Self { length, hashes: VecDeque::new(), digest: 0, weight: BASE.wrapping_pow(length as u32) }
     }
 
@@ -87,8 +100,8 @@ struct Content {
     unordered: u64,
     ordered: u64,
     order: Order,
-    /// For each public part, the count of each sign. It stops growing past `MOST_KINDS`.
-    counts: HashMap<u64, [u64; 2]>,
+    /// For each group and public part, the count of each sign. It stops growing past `MOST_KINDS`.
+    counts: HashMap<(u32, Option<u64>), [u64; 2]>,
 }
 
 fn ln_factorial(count: u64) -> f64 {
@@ -102,22 +115,33 @@ impl Content {
             return f64::INFINITY;
         }
         let total: u64 = self.counts.values().flatten().sum();
-        let baseline: u64 = self.counts.get(&BASELINE).into_iter().flatten().sum();
-        let sign_variance = protocol.truth_chance() * (1.0 - protocol.truth_chance());
+        let mut by_public = HashMap::<Option<u64>, u64>::default();
+        for ((_, public), [minus, plus]) in &self.counts {
+            *by_public.entry(*public).or_default() += minus + plus;
+        }
+        let baseline = by_public.get(&None).copied().unwrap_or(0);
         let mut ln_chance = ln_factorial(total);
-        for (public, [minus, plus]) in &self.counts {
-            let count = (minus + plus) as f64;
+        for (public, &count) in &by_public {
             // The blocks are given the chances that make these counts likeliest.
-            let (block, ln_kinds) = match *public {
-                BASELINE => (baseline, 0.0),
-                _ => (total - baseline, protocol.public_bits() * LN_2),
+            let (block, ln_kinds) = match public {
+                None => (baseline, 0.0),
+                Some(_) => (total - baseline, protocol.public_bits() * LN_2),
             };
-            ln_chance += count * ((block as f64 / total as f64).ln() - ln_kinds) - ln_factorial(minus + plus);
-            ln_chance += (PEAK / (count * sign_variance).sqrt()).min(1.0).ln();
+            ln_chance += count as f64 * ((block as f64 / total as f64).ln() - ln_kinds) - ln_factorial(count);
+        }
+        // The groups may be all but fixed by the records. Given those, each sign is at least as random as a lone one.
+        let sign_variance = protocol.truth_chance() * (1.0 - protocol.truth_chance());
+        for [minus, plus] in self.counts.values() {
+            ln_chance += (PEAK / ((minus + plus) as f64 * sign_variance).sqrt()).min(1.0).ln();
         }
         if in_this_order && self.order.is_shuffled() {
-            ln_chance -=
-                ln_factorial(total) - self.counts.values().flatten().map(|count| ln_factorial(*count)).sum::<f64>();
+            // Groups in a client's file may follow the order of its records, so there only public parts count.
+            let ln_ties: f64 = if protocol.design().is_grouped() {
+                by_public.values().map(|count| ln_factorial(*count)).sum()
+            } else {
+                self.counts.values().flatten().map(|count| ln_factorial(*count)).sum()
+            };
+            ln_chance -= ln_factorial(total) - ln_ties;
         }
         -ln_chance / LN_2
     }
@@ -143,9 +167,10 @@ fn opening(protocol: &Protocol, file: &Source) -> Result<(Option<u64>, bool)> {
         (ReportReader::open(protocol, file)?, Run::new(protocol), Order::default(), true);
     while let Some((report, id)) = reader.next()? {
         has_ids &= id.is_some();
-        if let Some(symbol) = report.symbol(protocol) {
+        let symbol = report.symbol(protocol);
+        if symbol.public.is_some() {
             order.add(symbol);
-            if let Some(digest) = run.add(xxh3_64(&symbol.to_le_bytes())) {
+            if let Some(digest) = run.add(hash(symbol)) {
                 return Ok((order.is_shuffled().then_some(digest), has_ids));
             }
         }
@@ -178,17 +203,16 @@ impl<'a> Copies<'a> {
 
     /// Notes the next report of the file in hand.
     pub(crate) fn add(&mut self, report: Report, has_id: bool) -> Result<()> {
-        let vector = report.symbol(self.protocol);
-        let symbol = vector.unwrap_or(2 * BASELINE + u64::from(report == Report::Baseline(true)));
-        let (hash, content) = (xxh3_64(&symbol.to_le_bytes()), &mut self.content);
+        let symbol = report.symbol(self.protocol);
+        let (hash, content) = (hash(symbol), &mut self.content);
         content.lacks_ids |= !has_id;
         content.unordered = content.unordered.wrapping_add(hash);
         content.ordered = content.ordered.wrapping_mul(BASE).wrapping_add(hash);
         content.order.add(symbol);
         if content.counts.len() <= MOST_KINDS {
-            content.counts.entry(symbol / 2).or_default()[(symbol % 2) as usize] += 1;
+            content.counts.entry((symbol.group, symbol.public)).or_default()[usize::from(symbol.plus)] += 1;
         }
-        if vector.is_some()
+        if symbol.public.is_some()
             && let Some(digest) = self.run.add(hash)
             && let Some(&(other, other_has_ids)) = self.openings.get(&digest)
             && other != self.file

@@ -57,6 +57,7 @@ pub fn estimate(protocol: &Protocol, files: &[Source], estimator: &Estimator, le
     let mut tally = Tally::read(protocol, files)?;
     let n = tally.baseline + tally.vectors;
     let design = Design::new(n, d, epsilon, model)
+        .and_then(|design| design.with_channel(protocol.design().groups(), true))
         .map_err(|_| Error::Input(format!("an estimate needs at least 2 reports, and there are {n}")))?;
     let procedure = plain(estimator.fit_to_counts(&design, tally.baseline))?;
     let (blocks, signs) = (procedure.blocks(), tally.sums.baseline);

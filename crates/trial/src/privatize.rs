@@ -87,8 +87,8 @@ pub(crate) fn write_reports(
             }
             Encoding::Hadamard => Report::Short(channel.hadamard(record, generator)),
             Encoding::Signs => {
-                channel.signs(record, generator, &mut signs);
-                Report::Signs(&signs)
+                let group = channel.signs(record, generator, &mut signs);
+                Report::Signs(protocol.design().is_grouped().then_some(group), &signs)
             }
         };
         report.pack(&mut packed);

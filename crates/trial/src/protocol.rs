@@ -4,18 +4,21 @@ use std::collections::HashSet;
 use std::path::Path;
 
 use serde_json::{Value, json};
-use welfare_core::{Allocation, Bounds, Channel, Design, Estimator, MAX_LISTED_STRATA, Model, Objective, Target};
+use welfare_core::{
+    Allocation, Bounds, Channel, Design, Estimator, Groups, MAX_LISTED_STRATA, Model, Objective, Procedure, Target,
+};
 use welfare_tables::{DecimalMark, Error, Fields, Node, Result, normalised, read_settings};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::columns::{Column, Numbers};
 use crate::plain;
 
-const KEYS: [&str; 9] = [
+const KEYS: [&str; 10] = [
     "epsilon",
     "expected-participants",
     "treatment-probability",
     "channel",
+    "groups",
     "objective",
     "decimal-mark",
     "treatment",
@@ -159,7 +162,19 @@ fn read_design(fields: Fields, d: u64, treatment_probability: f64) -> Result<Des
     let model = Model { bounds: Bounds::Any, treatment_probability, ..Model::default() };
     let (epsilon, people) = (fields.require("epsilon")?, fields.require("expected-participants")?);
     let budget = epsilon.blame(Design::check_epsilon(epsilon.number()?))?;
-    people.blame(Design::new(people.whole()?, d, budget, model))
+    let design = people.blame(Design::new(people.whole()?, d, budget, model))?;
+    let Some(groups) = fields.get("groups") else { return Ok(design) };
+    if !groups.is_number() {
+        let best = Groups::Best.count(d, budget);
+        return Err(groups.error(format!("in a protocol `groups` is a whole number; the least noisy here is {best}")));
+    }
+    groups.blame(design.with_groups(Groups::Count(groups.whole()?)))
+}
+
+/// The share of a procedure's people who are in its baseline block, or 1 if it uses no vector message.
+pub(crate) fn baseline_chance(procedure: &Procedure) -> f64 {
+    let blocks = procedure.blocks();
+    if blocks.evaluation == 0 { 1.0 } else { blocks.baseline as f64 / procedure.design().n() as f64 }
 }
 
 impl Protocol {
@@ -246,22 +261,31 @@ impl Protocol {
 
     /// The number of short messages that there are.
     pub(crate) fn short_messages(&self) -> u32 {
-        2 * (self.design.d() as u32).next_power_of_two()
+        2 * self.design.groups() as u32 * (self.design.group_size() as u32).next_power_of_two()
     }
 
-    /// The bits in the public part of a vector message's symbol.
+    /// The bytes of a message of signs.
+    pub(crate) fn sign_bytes(&self) -> usize {
+        self.design.group_size().div_ceil(8) as usize
+    }
+
+    /// The bits in the public part of a vector message's symbol. There are none if each group has one stratum.
     pub(crate) fn public_bits(&self) -> f64 {
         match self.encoding {
-            Encoding::Hadamard => f64::from(self.short_messages().ilog2() - 1),
-            Encoding::Signs => (self.design.d().min(64) - 1) as f64,
+            Encoding::Hadamard => f64::from(self.design.group_size().next_power_of_two().ilog2()),
+            Encoding::Signs => (self.design.group_size().min(64) - 1) as f64,
         }
+    }
+
+    /// The default estimator, fitted to the expected number of participants.
+    pub(crate) fn procedure(&self) -> Result<Procedure> {
+        plain(self.estimator().fit(&self.design))
     }
 
     /// The chance that a person joins the baseline block: its best share at the expected size. It
     /// is 1 where so few are expected that vector messages would not help.
     pub fn baseline_chance(&self) -> Result<f64> {
-        let blocks = plain(self.estimator().fit(&self.design))?.blocks();
-        Ok(if blocks.evaluation == 0 { 1.0 } else { blocks.baseline as f64 / self.design.n() as f64 })
+        Ok(baseline_chance(&self.procedure()?))
     }
 
     /// A digest of all that the protocol says, whatever its layout. Every report carries it.
@@ -274,27 +298,30 @@ impl Protocol {
             let chances: Vec<_> = chances.iter().map(f64::to_string).collect();
             statement += &format!(" chances of {column}={}", chances.join(","));
         }
+        if design.is_grouped() {
+            statement += &format!(" groups={}", design.groups());
+        }
         format!("p{:016x}", xxh3_64(statement.as_bytes()))
     }
 
     /// All that a client needs to send reports, as `docs/messages.md` describes it.
     ///
-    /// With chances by level there is no `treatment_probability`, so that a client which knows of
-    /// one chance alone fails and does not go wrong.
+    /// With groups or with chances by level there is no `treatment_probability`, so that a client
+    /// which knows of neither fails and does not go wrong.
     pub fn to_json(&self) -> Result<Value> {
         let design = &self.design;
         let mut object = json!({
             "d": design.d(),
             "epsilon": design.epsilon(),
             "channel": self.encoding.name(),
-            "groups": 1,
+            "groups": design.groups(),
             "baseline_chance": self.baseline_chance()?,
             "fingerprint": self.fingerprint(),
             "treatment": self.columns[0].to_json(|arm| if arm == 1.0 { "treated" } else { "control" }),
             "outcome": self.columns[1].to_json(|outcome| if outcome == 1.0 { "success" } else { "failure" }),
             "strata": self.strata_columns().iter().map(|column| column.to_json(|_| "levels")).collect::<Value>(),
         });
-        if self.chances_by_level.is_some() {
+        if self.chances_by_level.is_some() || design.is_grouped() {
             object["treatment_probabilities"] =
                 (0..design.d() as u32).map(|stratum| self.allocation.chance(stratum)).collect();
         } else {
@@ -314,6 +341,7 @@ impl Protocol {
     }
 
     pub(crate) fn channel(&self) -> Result<Channel> {
-        plain(Channel::with_allocation(self.design.d(), self.design.epsilon(), self.allocation.clone()))
+        let channel = plain(Channel::with_allocation(self.design.d(), self.design.epsilon(), self.allocation.clone()))?;
+        plain(channel.with_groups(self.design.groups()))
     }
 }

@@ -17,18 +17,24 @@ enum Vectors {
 
 impl Vectors {
     fn new(protocol: &Protocol) -> Self {
-        let d = protocol.design().d() as usize;
         match protocol.encoding() {
-            Encoding::Hadamard => Self::Short(HadamardTally::new(d)),
-            Encoding::Signs => Self::Signs(SignTally::new(d)),
+            Encoding::Hadamard => Self::Short(HadamardTally::for_design(protocol.design())),
+            Encoding::Signs => Self::Signs(SignTally::for_design(protocol.design())),
         }
     }
 
     fn add(&mut self, report: Report) {
         match (self, report) {
             (Self::Short(tally), Report::Short(message)) => tally.add(message),
-            (Self::Signs(tally), Report::Signs(message)) => tally.add(message),
+            (Self::Signs(tally), Report::Signs(group, message)) => tally.add_to_group(group.unwrap_or(0), message),
             _ => {}
+        }
+    }
+
+    fn counts(&self) -> Vec<f64> {
+        match self {
+            Self::Short(tally) => tally.counts(),
+            Self::Signs(tally) => tally.counts(),
         }
     }
 
@@ -87,8 +93,8 @@ impl Tally {
                 columns.add(report);
             }
         })?;
-        let sums =
-            ColumnSums { baseline: signs, pilot: Vec::new(), evaluation: columns.column_sums(), counts: Vec::new() };
+        let counts = columns.counts();
+        let sums = ColumnSums { baseline: signs, pilot: Vec::new(), evaluation: columns.column_sums(), counts };
         Ok(Self { baseline, vectors, repeats, sums })
     }
 

@@ -8,6 +8,7 @@ mod damage;
 mod external;
 mod figures;
 mod fixture;
+mod grouped_reports;
 mod keywords;
 mod long_runs;
 mod lost_work;

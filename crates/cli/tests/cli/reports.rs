@@ -9,7 +9,7 @@ use crate::trial::{HEADER, PROTOCOL, ROWS};
 use crate::{Study, files_in, number};
 
 /// Two sites' reports, in `a.csv` and `b.csv`.
-fn sites(protocol: &str, copies: usize) -> Study {
+pub(crate) fn sites(protocol: &str, copies: usize) -> Study {
     let study = Study::new();
     study.write("p.toml", protocol);
     study.write("t.csv", format!("{HEADER}{}", ROWS.repeat(copies)));
@@ -18,11 +18,11 @@ fn sites(protocol: &str, copies: usize) -> Study {
     study
 }
 
-fn without_ids(text: &str) -> String {
+pub(crate) fn without_ids(text: &str) -> String {
     text.lines().map(|line| format!("{}\n", line.rsplit_once(',').unwrap().0)).collect()
 }
 
-fn reordered(text: &str, reorder: fn(&mut [&str])) -> String {
+pub(crate) fn reordered(text: &str, reorder: fn(&mut [&str])) -> String {
     let mut lines: Vec<_> = text.lines().collect();
     reorder(&mut lines[1..]);
     lines.join("\n")

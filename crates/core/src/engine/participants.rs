@@ -5,8 +5,9 @@ use std::ops::Range;
 use rand::{Rng, RngExt};
 
 use super::{Draws, Tile};
-use crate::channel::{Channel, Record, SignTally};
+use crate::channel::{Channel, Record};
 use crate::design::Target;
+use crate::tally::SignTally;
 
 impl Draws {
     fn draw_record(&self, generator: &mut impl Rng) -> Record {
@@ -20,21 +21,22 @@ impl Draws {
         let (channel, d) = (Channel::for_design(&self.design), self.design.d());
         let mut message = Vec::new();
         for replicate in replicates {
-            let [pilot, evaluation] = [(1, people[0]), (2, people[1])].map(|(block, people)| {
+            let [(pilot, _), (evaluation, counts)] = [(1, people[0]), (2, people[1])].map(|(block, people)| {
                 let mut generator = self.key.child(block).child(replicate).generator();
-                let mut tally = SignTally::new(if people == 0 { 0 } else { d as usize });
+                let mut tally = if people == 0 { SignTally::new(0) } else { SignTally::for_design(&self.design) };
                 for _ in 0..people {
-                    channel.signs(&self.draw_record(&mut generator), &mut generator, &mut message);
-                    tally.add(&message);
+                    let group = channel.signs(&self.draw_record(&mut generator), &mut generator, &mut message);
+                    tally.add_to_group(group, &message);
                 }
-                tally.column_sums()
+                let counts = tally.counts();
+                (tally.column_sums(), counts)
             });
             visit(&Tile {
                 replicates: replicate..replicate + 1,
                 columns: 0..d,
                 pilot: &pilot,
                 evaluation: &evaluation,
-                counts: &[],
+                counts: &counts,
             });
         }
     }

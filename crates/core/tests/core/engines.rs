@@ -141,6 +141,49 @@ fn counts_and_participants_give_estimates_of_one_law() {
 }
 
 #[test]
+fn counts_and_participants_give_grouped_sums_of_one_law() {
+    let rows = [(900.0, 0.1, 0.9), (1.0, 1.0, 0.0), (0.0, 0.5, 0.5), (60.0, 0.8, 0.3), (30.0, 0.0, 1.0)];
+    let ungrouped = any_bounds(300, 5, 3.0, 0.3);
+    let in_groups = |groups| ungrouped.with_groups(Groups::Count(groups)).unwrap();
+    for design in [in_groups(2), in_groups(3), in_groups(5), ungrouped.without_privacy().unwrap()] {
+        let procedure = fit("plug-in", Options { baseline_share: Some(0.2), ..Options::default() }, &design);
+        // Each sum and count alone, and the estimate, which shows how they vary together.
+        let draw = |rows: &[(f64, f64, f64)], engine, replicates| {
+            let population = table(rows).population(&procedure).unwrap();
+            let trials = Simulation::new(&procedure, &population, engine, 4).unwrap().column_sums(0..replicates);
+            let numbers = |sums: &ColumnSums| {
+                [&[sums.baseline, procedure.raw_estimate(sums).unwrap()][..], &sums.evaluation, &sums.counts].concat()
+            };
+            trials.iter().map(numbers).collect::<Vec<_>>()
+        };
+        let people = draw(&rows, Engine::Participants, 20_000);
+        assert_eq!(people[0].len(), 7 + design.counts());
+        let agree = |trials: Vec<Vec<f64>>| {
+            let column = |trials: &[Vec<f64>], k: usize| trials.iter().map(|trial| trial[k]).collect();
+            (0..people[0].len()).all(|k| same_law(column(&trials, k), column(&people, k)))
+        };
+        assert!(agree(draw(&rows, Engine::Counts, 60_000)), "{design:?}");
+        let mut heavier = rows;
+        heavier[3].0 = 75.0;
+        assert!(!agree(draw(&heavier, Engine::Counts, 60_000)), "{design:?}");
+    }
+}
+
+#[test]
+fn participants_without_privacy_say_just_what_they_hold() {
+    let design = any_bounds(1000, 3, 0.1, 0.5).without_privacy().unwrap();
+    let procedure = fit("plug-in", Options { baseline_share: Some(0.2), ..Options::default() }, &design);
+    let draw = |rows: &[(f64, f64, f64)]| {
+        let population = table(rows).population(&procedure).unwrap();
+        Simulation::new(&procedure, &population, Engine::Participants, 1).unwrap().column_sums(0..1).remove(0)
+    };
+    let sums = draw(&[(1.0, 0.0, 1.0), (0.0, 0.5, 0.5), (3.0, 1.0, 0.0)]);
+    assert_eq!(sums.evaluation, [sums.counts[0], 0.0, -sums.counts[2]]);
+    assert_eq!([sums.counts[0] + sums.counts[2], sums.counts[1]], [800.0, 0.0]);
+    assert_eq!(draw(&[(1.0, 1.0, 1.0); 3]).baseline, 200.0);
+}
+
+#[test]
 fn every_column_of_a_many_part_replicate_has_its_own_mean() {
     let d = (1 << 21) + 4097;
     let procedure =

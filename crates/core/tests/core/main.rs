@@ -3,6 +3,7 @@
 mod channels;
 mod engines;
 mod golden;
+mod grouped_messages;
 mod groups;
 mod guarantees;
 mod methods;

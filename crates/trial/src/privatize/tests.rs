@@ -20,6 +20,7 @@ struct Scenario {
     /// The weight, and the control and the treated mean, of each stratum.
     strata: &'static [[f64; 3]],
     channel: &'static str,
+    groups: u64,
     /// The chance of treatment that the protocol states, and the true one.
     chances: [f64; 2],
     /// A chance for each stratum, both stated and true, in the place of those.
@@ -31,6 +32,7 @@ struct Scenario {
 const PLAIN: Scenario = Scenario {
     strata: &[[1.0, 0.1, 0.9], [1.0, 0.8, 0.2], [1.0, 0.2, 0.8]],
     channel: "hadamard",
+    groups: 1,
     chances: [0.5, 0.5],
     by_level: None,
     is_score: false,
@@ -53,9 +55,10 @@ impl Scenario {
             Some(chances) => [String::new(), format!(", treatment-probability = {chances:?}")],
         };
         format!(
-            "epsilon = 3\nexpected-participants = {PEOPLE}\n{for_all}\nchannel = '{}'\n\
+            "epsilon = 3\nexpected-participants = {PEOPLE}\n{for_all}\nchannel = '{}'\ngroups = {}\n\
              treatment = {{ column = 'a', treated = 1, control = 0 }}\nstratum = {{ column = 's', levels = {:?}{by_level} }}\n[outcome]\ncolumn = 'y'\n{outcome}",
             self.channel,
+            self.groups,
             (0..self.strata.len()).collect::<Vec<_>>()
         )
     }
@@ -153,6 +156,15 @@ fn a_bounded_score_with_a_treatment_probability_of_a_fifth() {
 fn a_chance_of_treatment_for_each_level() {
     let strata = &[[2.0, 0.9, 0.9], [1.0, 0.9, 0.5], [1.0, 0.7, 0.95]];
     Scenario { strata, by_level: Some(&[0.2, 0.75, 0.5]), ..PLAIN }.assert_honest("minimax");
+}
+
+#[test]
+fn groups_of_unequal_sizes_with_a_chance_for_each_level() {
+    let strata = &[[90.0, 0.9, 0.4], [0.0, 0.5, 0.5], [9.0, 0.01, 0.01], [1.0, 0.0, 1.0], [20.0, 0.2, 0.9]];
+    for (channel, groups) in [("hadamard", 2), ("signs", 3), ("hadamard", 5)] {
+        let by_level = Some(&[0.4, 0.5, 0.7, 0.5, 0.3][..]);
+        Scenario { strata, channel, groups, by_level, ..PLAIN }.assert_honest("minimax");
+    }
 }
 
 #[test]

@@ -5,6 +5,8 @@
 //! | `baseline` | 1 for the sign `+1`, else 0 |
 //! | `vector`, under `hadamard` | `2h + 1` for the sign `+1`, else `2h` |
 //! | `vector`, under `signs` | `x`, then the message's bytes in hexadecimal |
+//!
+//! With groups, `h` is a [`ShortMessage::row`], which names one, and signs come after `g` and the group's number.
 
 mod reader;
 mod writer;
@@ -23,7 +25,20 @@ const BLOCKS: [&str; 2] = ["baseline", "vector"];
 pub(crate) enum Report<'a> {
     Baseline(bool),
     Short(ShortMessage),
-    Signs(&'a [u8]),
+    /// The group, if there are several, and the signs.
+    Signs(Option<u32>, &'a [u8]),
+}
+
+/// A report as the search for copies sees it.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct Symbol {
+    /// The group that it names, or 0.
+    pub(crate) group: u32,
+    /// Its [`Protocol::public_bits`] bits that are fair whatever the record, or nothing in the baseline block.
+    pub(crate) public: Option<u64>,
+    pub(crate) plus: bool,
+    /// Its place among its group's messages, if those are sorted.
+    pub(crate) rank: u64,
 }
 
 fn short_number(message: ShortMessage) -> u32 {
@@ -37,25 +52,37 @@ fn short_message(number: u32) -> Report<'static> {
 impl<'a> Report<'a> {
     /// The bytes of a packed report.
     pub(crate) fn width(protocol: &Protocol) -> usize {
-        1 + if protocol.encoding() == Encoding::Signs { protocol.design().d().div_ceil(8) as usize } else { 4 }
+        1 + match protocol.encoding() {
+            Encoding::Hadamard => size_of::<u32>(),
+            Encoding::Signs if protocol.design().is_grouped() => size_of::<u32>() + protocol.sign_bytes(),
+            Encoding::Signs => protocol.sign_bytes(),
+        }
     }
 
-    /// Fills [`Self::width`] bytes: the kind, and then the message.
+    /// Fills [`Self::width`] bytes: the kind, any short message or group, and then any signs.
     pub(crate) fn pack(self, bytes: &mut [u8]) {
-        let (kind, message): (u8, &[u8]) = match self {
-            Self::Baseline(plus) => (plus.into(), &[]),
-            Self::Short(message) => (2, &short_number(message).to_le_bytes()),
-            Self::Signs(message) => (3, message),
+        let (kind, number, signs): (u8, _, &[u8]) = match self {
+            Self::Baseline(plus) => (plus.into(), None, &[]),
+            Self::Short(message) => (2, Some(short_number(message)), &[]),
+            Self::Signs(None, signs) => (3, None, signs),
+            Self::Signs(group, signs) => (4, group, signs),
         };
         bytes[0] = kind;
-        bytes[1..=message.len()].copy_from_slice(message);
-        bytes[1 + message.len()..].fill(0);
+        let mut rest = &mut bytes[1..];
+        if let Some(number) = number {
+            rest[..4].copy_from_slice(&number.to_le_bytes());
+            rest = &mut rest[4..];
+        }
+        rest[..signs.len()].copy_from_slice(signs);
+        rest[signs.len()..].fill(0);
     }
 
     pub(crate) fn unpack(bytes: &'a [u8]) -> Self {
+        let number = || u32::from_le_bytes(bytes[1..].as_chunks().0[0]);
         match bytes[0] {
-            2 => short_message(u32::from_le_bytes(bytes[1..].as_chunks().0[0])),
-            3 => Self::Signs(&bytes[1..]),
+            2 => short_message(number()),
+            3 => Self::Signs(None, &bytes[1..]),
+            4 => Self::Signs(Some(number()), &bytes[5..]),
             plus => Self::Baseline(plus == 1),
         }
     }
@@ -70,7 +97,12 @@ impl<'a> Report<'a> {
 
     fn push_text(self, text: &mut Vec<u8>) {
         match self {
-            Self::Signs(message) => {
+            Self::Signs(group, message) => {
+                if let Some(group) = group {
+                    // The letter keeps R from reading group 0's `0x…` as a number.
+                    text.push(b'g');
+                    text.extend(itoa::Buffer::new().format(group).as_bytes());
+                }
                 text.push(b'x');
                 text.extend(hex::encode(message).as_bytes());
             }
@@ -78,18 +110,27 @@ impl<'a> Report<'a> {
         }
     }
 
-    /// A vector message as twice its public part, plus its sign. The public part has
-    /// [`Protocol::public_bits`] bits, which are fair whatever the record.
+    /// Its group, its public part and its sign.
     ///
     /// For the paper's message, the sign is the first one, and the public part says which of the next 63 differ from it.
-    pub(crate) fn symbol(self, protocol: &Protocol) -> Option<u64> {
+    pub(crate) fn symbol(self, protocol: &Protocol) -> Symbol {
+        let size = protocol.design().group_size();
         match self {
-            Self::Baseline(_) => None,
-            Self::Short(message) => Some(short_number(message).into()),
-            Self::Signs(message) => {
+            Self::Baseline(plus) => Symbol { group: 0, public: None, plus, rank: plus.into() },
+            Self::Short(message @ ShortMessage { row, plus }) => {
+                let rows = size.next_power_of_two() as u32;
+                Symbol {
+                    group: row / rows,
+                    public: Some((row % rows).into()),
+                    plus,
+                    rank: short_number(message).into(),
+                }
+            }
+            Self::Signs(group, message) => {
                 let signs = message.iter().take(8).rev().fold(0, |signs, byte| signs << 8 | u64::from(*byte));
-                let mask = u64::MAX >> 64u64.saturating_sub(protocol.design().d());
-                Some(if signs % 2 == 1 { !signs | 1 } else { signs } & mask)
+                let (plus, mask) = (signs % 2 == 1, u64::MAX >> 64u64.saturating_sub(size));
+                let differences = if plus { !signs } else { signs } & mask;
+                Symbol { group: group.unwrap_or(0), public: Some(differences / 2), plus, rank: signs.swap_bytes() }
             }
         }
     }

@@ -46,6 +46,25 @@ fn number_below(row: &Row, limit: u32) -> Result<u32> {
     }
 }
 
+/// Reads a message of signs into `signs`, and returns the group that it names if there are several.
+fn read_signs(row: &Row, groups: u64, signs: &mut [u8]) -> Result<Option<u32>> {
+    let digits = 2 * signs.len();
+    let malformed = || {
+        let group = if groups > 1 { "g, a group's number, " } else { "" };
+        row.error(MESSAGE, format!("is not {group}x and {digits} hexadecimal digits"))
+    };
+    let (name, hexadecimal) = row.text(MESSAGE)?.trim().split_once(['x', 'X']).ok_or_else(malformed)?;
+    hex::decode_to_slice(hexadecimal, signs).map_err(|_| malformed())?;
+    if groups == 1 {
+        return if name.is_empty() { Ok(None) } else { Err(malformed()) };
+    }
+    let group: u64 = name.strip_prefix(['g', 'G']).and_then(|number| number.parse().ok()).ok_or_else(malformed)?;
+    if group >= groups {
+        return Err(row.error(MESSAGE, format!("names group {group}, and the groups are 0 to {}", groups - 1)));
+    }
+    Ok(Some(group as u32))
+}
+
 /// Nothing for an empty field, or for the word that R or NumPy writes in one.
 #[inline]
 fn id(row: &Row) -> Result<Option<Id>> {
@@ -61,7 +80,7 @@ impl<'a> ReportReader<'a> {
         let mut rows =
             Rows::open_some(file.clone(), &NAMES, wanted, |has| has[BLOCK] && has[MESSAGE] && has[PROTOCOL])?;
         rows.set_scale(MESSAGE, if protocol.short_messages() > 1000 { Scale::Large } else { Scale::Small });
-        Ok(Self { protocol, fingerprint: protocol.fingerprint(), rows, signs: vec![0; Report::width(protocol) - 1] })
+        Ok(Self { protocol, fingerprint: protocol.fingerprint(), rows, signs: vec![0; protocol.sign_bytes()] })
     }
 
     /// The next report, and its id if it has one.
@@ -81,11 +100,8 @@ impl<'a> ReportReader<'a> {
             _ if !is_vector => Report::Baseline(number_below(&row, 2)? == 1),
             Encoding::Hadamard => short_message(number_below(&row, self.protocol.short_messages())?),
             Encoding::Signs => {
-                let digits = row.text(MESSAGE)?.trim().strip_prefix(['x', 'X']);
-                if digits.is_none_or(|digits| hex::decode_to_slice(digits, &mut self.signs).is_err()) {
-                    return Err(row.error(MESSAGE, format!("is not x and {} hexadecimal digits", 2 * self.signs.len())));
-                }
-                Report::Signs(&self.signs)
+                let group = read_signs(&row, self.protocol.design().groups(), &mut self.signs)?;
+                Report::Signs(group, &self.signs)
             }
         };
         Ok(Some((report, id(&row)?)))
