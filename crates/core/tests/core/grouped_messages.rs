@@ -184,17 +184,19 @@ fn tallies_equal_sums_taken_from_the_definition() {
             // Half are in the last stratum and agree, which would overflow a counter that was not emptied in time.
             let record = Record { stratum: generator.random_range(0..2 * d).min(d - 1), treated: true, outcome: 1.0 };
             let message = send(is_short, &channel, &record, &mut generator);
-            let (group, is_plus): (u32, &dyn Fn(u32) -> bool) = match &message {
-                Message::Signs(group, bytes) => (*group, &|k| bytes[k as usize / 8] >> (k % 8) & 1 == 1),
-                Message::Short(row, plus) => {
-                    (row / rows, &|k| *plus == ((row % rows) & k).count_ones().is_multiple_of(2))
-                }
+            let group = match message {
+                Message::Signs(group, _) => group,
+                Message::Short(row, _) => row / rows,
+            };
+            let is_plus = |k: u32| match &message {
+                Message::Signs(_, bytes) => bytes[k as usize / 8] >> (k % 8) & 1 == 1,
+                Message::Short(row, plus) => *plus == ((row % rows) & k).count_ones().is_multiple_of(2),
             };
             counts[group as usize] += 1.0;
             for j in (group..d).step_by(groups as usize) {
                 sums[j as usize] += if is_plus(j / groups) { 1.0 } else { -1.0 };
             }
-            messages.push(message.clone());
+            messages.push(message);
         }
         assert_eq!(tally(&design, &messages), [sums, counts]);
     }
