@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
-use welfare_core::{Bounds, InstructionSet, Interval, Model, Target};
+use welfare_core::{Bounds, Groups, InstructionSet, Interval, Model, Target};
 use welfare_figures::{ImageFormat, TableFormat};
 use welfare_sweep::Shard;
 use welfare_tables::Source;
@@ -167,7 +167,7 @@ pub(crate) enum Command {
         #[arg(long)]
         allow_unbalanced: bool,
     },
-    /// Estimate the welfare, with an honest interval, from reports alone
+    /// Estimate the welfare, the average effect and the worth of personalising from reports alone
     #[command(after_help = "Example:\n  welfare estimate protocol.toml reports.csv")]
     Estimate(EstimateArguments),
     /// Print a completion script for a shell
@@ -267,6 +267,9 @@ pub(crate) struct RiskArguments {
     /// Each person's privacy budget
     #[arg(long)]
     pub(crate) epsilon: f64,
+    /// Groups of strata in a message: a number, best or each
+    #[arg(long, default_value = "1", value_name = "G")]
+    pub(crate) groups: Groups,
     /// A name or an inline TOML table; may be repeated [default: minimax]
     #[arg(long, value_name = "X")]
     pub(crate) estimator: Vec<String>,
@@ -289,15 +292,27 @@ pub(crate) struct PlanArguments {
     /// Each person's privacy budget
     #[arg(long, required_unless_present = "protocol")]
     pub(crate) epsilon: Option<f64>,
+    /// Groups of strata in a message: a number, best or each
+    #[arg(long, default_value = "1", value_name = "G")]
+    pub(crate) groups: Groups,
     /// Take the design from a protocol file
-    #[arg(long, value_name = "P", conflicts_with_all = ["d", "epsilon", "target", "bounds", "treatment_probability"])]
+    #[arg(long, value_name = "P", conflicts_with_all = ["d", "epsilon", "groups", "target", "bounds", "treatment_probability"])]
     pub(crate) protocol: Option<PathBuf>,
     /// The root of the worst-case mean squared error
     #[arg(long, group = "precision", value_name = "X")]
     pub(crate) rmse: Option<f64>,
-    /// The length of the certified interval
+    /// The length of the interval
     #[arg(long, group = "precision", value_name = "X")]
     pub(crate) length: Option<f64>,
+    /// The least worth of personalising that the trial is to tell from 0
+    #[arg(long, group = "precision", value_name = "X")]
+    pub(crate) personalising: Option<f64>,
+    /// The chance with which it is to do so
+    #[arg(long, default_value_t = 0.8, value_name = "P", conflicts_with_all = ["rmse", "length"])]
+    pub(crate) power: f64,
+    /// One of certified and bias-aware
+    #[arg(long, default_value = "certified", value_name = "KIND")]
+    pub(crate) interval: Interval,
     #[command(flatten)]
     pub(crate) model: ModelArguments,
     /// Print one JSON object
@@ -323,7 +338,10 @@ pub(crate) struct EstimateArguments {
     /// The coverage that the intervals are to have
     #[arg(long, default_value_t = 0.9)]
     pub(crate) level: f64,
-    /// Print one JSON object
+    /// Say whom to treat: print CSV with each stratum's contribution and decision
+    #[arg(long, conflicts_with_all = ["estimator", "interval"])]
+    pub(crate) strata: bool,
+    /// Print one JSON object, or with --strata one for each stratum
     #[arg(long)]
     pub(crate) json: bool,
 }

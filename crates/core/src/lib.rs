@@ -24,6 +24,7 @@
 
 mod allocation;
 mod channel;
+mod decision;
 mod design;
 mod engine;
 mod error;
@@ -50,6 +51,7 @@ mod yardstick;
 
 pub use allocation::Allocation;
 pub use channel::{Channel, Record, ShortMessage};
+pub use decision::{Decision, Effects, Personalising};
 pub use design::{Blocks, Bounds, Design, MAX_LISTED_STRATA, Model, Target};
 pub use engine::Engine;
 pub use error::{Error, Result};

@@ -112,6 +112,13 @@ impl Clipping {
     }
 }
 
+/// The radius of the gain's interval, and the rule on which it is centred.
+#[derive(Debug, Clone, Copy)]
+pub(crate) struct GainInterval {
+    pub(crate) clipping: Clipping,
+    is_of_second_rule: bool,
+}
+
 /// The one value that simulation, predicted risk and real reports all use.
 ///
 /// ```
@@ -327,21 +334,34 @@ impl Procedure {
     /// The interval is the shorter of the two rules', without the noise of the baseline block. Nothing is
     /// clipped: [`Self::gain_clipping`] does that with [`Clipping::apply_to_answer`].
     pub fn gain_answer_to(&self, sums: &ColumnSums) -> Result<Answer> {
-        let ([total, second_total], d) = (self.totals(&self.rules(), sums.as_trial())?, self.design.d() as f64);
-        let (estimate, own) = ((self.rule.constant + total / d) / 2.0, self.gain_clipping());
-        let mut ends = own.ends(estimate);
-        if let Some(second) = &self.second {
+        self.gain_answer_with(self.gain_interval(), sums)
+    }
+
+    /// Chooses the gain's interval, which takes far longer than applying it.
+    pub(crate) fn gain_interval(&self) -> GainInterval {
+        let own = self.gain_clipping();
+        let second = self.second.as_ref().map(|second| match second.rule.terms.is_empty() {
             // A second rule that reads no column says nothing of the gain, so it gives the whole range.
-            let half_range = own.range.1 / 2.0;
-            let (centre, clipping) = if second.rule.terms.is_empty() {
-                (half_range, Clipping { radius: half_range, ..own })
-            } else {
-                (second_total / d / 2.0, self.gain_clipping_of(second.blocks, &second.rule))
-            };
-            if clipping.radius < own.radius {
-                ends = clipping.stretched_ends(estimate, centre);
-            }
+            true => Clipping { radius: own.range.1 / 2.0, ..own },
+            false => self.gain_clipping_of(second.blocks, &second.rule),
+        });
+        match second {
+            Some(second) if second.radius < own.radius => GainInterval { clipping: second, is_of_second_rule: true },
+            _ => GainInterval { clipping: own, is_of_second_rule: false },
         }
+    }
+
+    /// As [`Self::gain_answer_to`], with an interval that was chosen for these rules, at any level.
+    pub(crate) fn gain_answer_with(&self, interval: GainInterval, sums: &ColumnSums) -> Result<Answer> {
+        let ([total, second_total], d) = (self.totals(&self.rules(), sums.as_trial())?, self.design.d() as f64);
+        let (estimate, clipping) = ((self.rule.constant + total / d) / 2.0, interval.clipping);
+        let ends = match &self.second {
+            Some(second) if interval.is_of_second_rule => {
+                let centre = if second.rule.terms.is_empty() { clipping.range.1 / 2.0 } else { second_total / d / 2.0 };
+                clipping.stretched_ends(estimate, centre)
+            }
+            _ => clipping.ends(estimate),
+        };
         Ok(Answer { estimate, interval: Some(ends) })
     }
 

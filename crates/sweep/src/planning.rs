@@ -6,7 +6,7 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::ser::{Error as _, Serialize, Serializer};
 use serde_json::{Map, Value, json};
-use welfare_core::{Design, Estimator, Model, Objective, PatternKind, Precision};
+use welfare_core::{Design, Estimator, Groups, Interval, Model, Objective, PatternKind, Precision, Target};
 use welfare_tables::{Error, Node, Result, aligned, brief, brief_or_dash, grouped, percent};
 
 use crate::computed::predict;
@@ -66,13 +66,15 @@ impl Risk {
         d: Option<u64>,
         epsilon: f64,
         model: Model,
+        groups: Groups,
         mut estimators: Vec<EstimatorEntry>,
         mut patterns: Vec<PatternEntry>,
     ) -> Result<Self> {
         let Some(d) = d.or(patterns.iter().find_map(PatternEntry::strata)) else {
             return Err(Error::Input("--d is needed, unless a `file` pattern sets it".into()));
         };
-        let design = Design::new(n, d, epsilon, model).map_err(refused)?;
+        let design =
+            Design::new(n, d, epsilon, model).and_then(|design| design.with_groups(groups)).map_err(refused)?;
         if estimators.is_empty() {
             estimators.push(EstimatorEntry::new(Estimator::leading(model.target, Objective::Mse)));
         }
@@ -134,48 +136,97 @@ impl Serialize for Risk {
 pub struct TrialSize {
     /// The leading estimator at that size, on its least favourable pattern.
     pub row: PredictedRow,
-    /// What the estimator is tuned for.
-    pub objective: Objective,
+    /// What was asked for.
+    pub precision: Precision,
     /// The root of its worst-case mean squared error.
     pub rmse: f64,
-    /// The greatest length of its certified interval.
+    /// The greatest length of its interval.
     pub length: f64,
+    /// The number of groups that needs fewer people, of the row's own and the one with the least noise.
+    pub best_groups: u64,
+    /// The participants that [`Self::best_groups`] need.
+    pub best_n: u64,
     is_for_protocol: bool,
 }
 
 impl TrialSize {
-    /// Finds the number of participants.
-    pub fn new(d: u64, epsilon: f64, model: Model, precision: Precision) -> Result<Self> {
-        let (objective, procedure) = (precision.objective(), precision.plan(d, epsilon, model).map_err(refused)?);
-        let estimator = EstimatorEntry::new(Estimator::leading(model.target, objective));
-        let row = predict(procedure.design(), &estimator, &least_favourable()?)?.remove(0);
+    /// Finds the number of participants for a design's groups, and for the best. The design's own `n` plays no part.
+    pub fn new(setting: &Design, precision: Precision, interval: Interval) -> Result<Self> {
+        let model = setting.model();
+        // The target `ate` has no vector messages, and too many strata cannot have groups.
+        let rival =
+            setting.with_groups(Groups::Best).ok().filter(|best| best != setting && model.target != Target::Ate);
+        let plan = |setting: &Design| precision.plan_for(setting, interval).map(|procedure| *procedure.design());
+        let (design, rival) = rayon::join(|| plan(setting), || rival.as_ref().map(plan).transpose());
+        let design = design.map_err(refused)?;
+        let best = rival.map_err(refused)?.filter(|rival| rival.n() < design.n()).unwrap_or(design);
+
+        let estimator = Estimator::leading(model.target, precision.objective()).with_interval(interval);
+        let row = predict(&design, &EstimatorEntry::new(estimator), &least_favourable()?)?.remove(0);
         let Some((worst_mse, radius)) = row.worst_mse.zip(row.radius) else {
             return Err(Error::Input(format!("`{}` has no prediction to plan by", row.estimator)));
         };
-        let (rmse, length) = (worst_mse.sqrt(), (2.0 * radius).min(model.width()));
-        Ok(Self { row: PredictedRow(row), objective, rmse, length, is_for_protocol: false })
+        Ok(Self {
+            row: PredictedRow(row),
+            precision,
+            rmse: worst_mse.sqrt(),
+            length: (2.0 * radius).min(model.width()),
+            best_groups: best.groups(),
+            best_n: best.n(),
+            is_for_protocol: false,
+        })
     }
 
     /// Makes the text end in the lines that a protocol needs for this trial.
     pub fn for_protocol(self) -> Self {
         Self { is_for_protocol: true, ..self }
     }
+
+    fn write_protocol_lines(&self, out: &mut Formatter) -> fmt::Result {
+        let (n, objective) = (self.row.0.n, self.precision.objective());
+        writeln!(out, "\nTo run this trial, put these lines in the protocol:")?;
+        writeln!(out, "  expected-participants = {n}\n  objective = \"{objective}\"")?;
+        if self.best_groups != self.row.0.groups {
+            writeln!(out, "For the smaller trial, put these in their place, before any report is made:")?;
+            writeln!(out, "  groups = {}\n  expected-participants = {}", self.best_groups, self.best_n)?;
+            writeln!(out, "  objective = \"{objective}\"")?;
+        }
+        Ok(())
+    }
 }
 
 impl Display for TrialSize {
     fn fmt(&self, out: &mut Formatter) -> fmt::Result {
-        let SummaryRow { n, bounds, level, .. } = self.row.0;
+        let SummaryRow { n, bounds, level, interval, .. } = self.row.0;
         let (people, rmse, level, length) = (grouped(n), brief(self.rmse), percent(level), brief(self.length));
         writeln!(out, "n = {n}")?;
         writeln!(
             out,
             "For every population with bounds = \"{bounds}\", {people} participants give an RMSE of at most {rmse} \
-             and a certified {level}% interval no longer than {length}."
+             and a {interval} {level}% interval no longer than {length}."
         )?;
+        if let Precision::Personalising { worth, power } = self.precision {
+            let power = percent(power);
+            writeln!(
+                out,
+                "If personalising is worth {worth} or more, its own interval lies above 0 in at least {power}% of trials."
+            )?;
+        }
+        if interval != Interval::Certified {
+            writeln!(out, "That rests on a normal approximation, and on `welfare estimate --interval {interval}`.")?;
+        }
         self.row.write_method(out)?;
+        if self.best_groups == self.row.0.groups {
+            writeln!(out, "\nThis is with groups = {}, which is the best.", self.row.0.groups)?;
+        } else {
+            let (groups, best, people) = (self.row.0.groups, self.best_groups, grouped(self.best_n));
+            writeln!(
+                out,
+                "\nThis is with groups = {groups}. With the best, groups = {best}, {people} participants are enough."
+            )?;
+        }
         if self.is_for_protocol {
-            writeln!(out, "\nTo run this trial, put these lines in the protocol:")?;
-            write!(out, "  expected-participants = {n}\n  objective = \"{}\"", self.objective)?;
+            self.write_protocol_lines(out)?;
         }
         Ok(())
     }
@@ -184,9 +235,16 @@ impl Display for TrialSize {
 impl Serialize for TrialSize {
     fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
         let mut columns = self.row.columns().map_err(S::Error::custom)?;
-        columns.insert("objective".into(), json!(self.objective));
-        columns.insert("rmse".into(), json!(self.rmse));
-        columns.insert("length".into(), json!(self.length));
+        let mut add = |key: &str, value: Value| columns.insert(key.into(), value);
+        add("objective", json!(self.precision.objective()));
+        add("rmse", json!(self.rmse));
+        add("length", json!(self.length));
+        add("best_groups", json!(self.best_groups));
+        add("best_n", json!(self.best_n));
+        if let Precision::Personalising { worth, power } = self.precision {
+            add("personalising", json!(worth));
+            add("power", json!(power));
+        }
         columns.serialize(serializer)
     }
 }

@@ -3,7 +3,7 @@
 use std::fmt::{self, Display, Formatter};
 
 use serde::ser::{Error as _, Serialize, Serializer};
-use welfare_core::{Groups, Model, Objective, Precision, Procedure};
+use welfare_core::{Design, Groups, Objective, Precision, Procedure};
 use welfare_tables::{Error, Result, brief};
 
 use crate::plain;
@@ -61,11 +61,11 @@ impl Protocol {
         Ok(with_groups(Groups::Best.count(design.d(), design.epsilon())))
     }
 
-    /// The `d`, `epsilon` and model with which to plan this trial's size.
+    /// The design with which to plan this trial's size.
     ///
     /// A precision that can only be meant in the score's own points is refused.
-    pub fn setting_to_plan(&self, precision: Precision, level: f64) -> Result<(u64, f64, Model)> {
-        let (Precision::Rmse(wanted) | Precision::Length(wanted)) = precision;
+    pub fn setting_to_plan(&self, precision: Precision, level: f64) -> Result<Design> {
+        let wanted = precision.wanted();
         if let Some(score) = self.score()
             && wanted >= 1.0
         {
@@ -74,8 +74,7 @@ impl Protocol {
                 brief(wanted / score.width())
             )));
         }
-        let design = self.design();
-        Ok((design.d(), design.epsilon(), Model { level, ..*design.model() }))
+        plain(self.design().with_level(level))
     }
 }
 

@@ -1,6 +1,6 @@
 //! From reports to an estimate and its intervals.
 
-use welfare_core::{Answer, Clipping, Design, Estimate, Estimator, Model, Procedure, Yardstick};
+use welfare_core::{Answer, Clipping, Effects, Estimate, Estimator, Personalising, Procedure, Yardstick};
 use welfare_tables::{Error, Result, Source};
 
 use crate::plain;
@@ -39,11 +39,15 @@ pub struct Analysis {
     pub repeats: u64,
     /// The welfare of the best treatment rule.
     pub welfare: Quantity,
+    /// What all the vector reports say of the average effect and of each stratum's.
+    pub effects: Effects,
+    /// The welfare less that of the better single arm.
+    pub personalising: Estimate,
     /// The mean outcome under a fair coin, before clipping, if anyone joined the baseline block.
     pub raw_baseline: Option<f64>,
     /// The welfare less the baseline.
     pub gain: Quantity,
-    /// Whether the welfare's interval is vacuous: see [`Model::is_vacuous`].
+    /// Whether the welfare's interval is vacuous: see [`Model::is_vacuous`](welfare_core::Model::is_vacuous).
     pub is_vacuous: bool,
     /// Whether the welfare's interval is coarse: see [`Yardstick::is_coarse`].
     pub is_coarse: bool,
@@ -51,16 +55,15 @@ pub struct Analysis {
 
 /// Fits an estimator to the blocks that arrived, and applies it.
 pub fn estimate(protocol: &Protocol, files: &[Source], estimator: &Estimator, level: f64) -> Result<Analysis> {
-    let (d, epsilon) = (protocol.design().d(), protocol.design().epsilon());
-    let model = Model { level, ..*protocol.design().model() };
-    plain(model.validate())?;
+    let planned = plain(protocol.design().with_level(level))?;
     let mut tally = Tally::read(protocol, files)?;
     let n = tally.baseline + tally.vectors;
-    let design = Design::new(n, d, epsilon, model)
-        .and_then(|design| design.with_channel(protocol.design().groups(), true))
+    let design = planned
+        .with_people(n)
         .map_err(|_| Error::Input(format!("an estimate needs at least 2 reports, and there are {n}")))?;
     let procedure = plain(estimator.fit_to_counts(&design, tally.baseline))?;
     let (blocks, signs) = (procedure.blocks(), tally.sums.baseline);
+    let effects = plain(Effects::new(&design, tally.vectors, &tally.sums))?;
     if blocks.pilot > 0 {
         tally.split_off_pilot(protocol, files, blocks.pilot)?;
     }
@@ -69,20 +72,28 @@ pub fn estimate(protocol: &Protocol, files: &[Source], estimator: &Estimator, le
     }
     let welfare = Quantity::new(plain(procedure.answer_to(&tally.sums))?, procedure.clipping());
     let gain = Quantity::new(plain(procedure.gain_answer_to(&tally.sums))?, procedure.gain_clipping());
+    let personalising = plain(plain(Personalising::new(&procedure))?.estimate(&tally.sums, &effects))?;
     let yardstick = plain(Yardstick::new(&design, procedure.interval()))?;
     Ok(Analysis {
         baseline_reports: tally.baseline,
         repeats: tally.repeats,
         welfare,
+        effects,
+        personalising,
         raw_baseline: (tally.baseline > 0).then(|| 0.5 + signs / (2.0 * design.delta() * tally.baseline as f64)),
         gain,
-        is_vacuous: model.is_vacuous(welfare.clipped.upper - welfare.clipped.lower),
+        is_vacuous: design.model().is_vacuous(welfare.clipped.upper - welfare.clipped.lower),
         is_coarse: yardstick.is_coarse(procedure.radius(), blocks.evaluation),
         procedure,
     })
 }
 
 impl Analysis {
+    /// Whether any vector report arrived. If not, no effect is estimated.
+    pub fn has_vectors(&self) -> bool {
+        self.effects.people() > 0
+    }
+
     /// Whether the estimate rests on any vector message. If not, the gain is a constant and no estimate.
     pub fn uses_vectors(&self) -> bool {
         self.procedure.blocks().evaluation > 0

@@ -42,6 +42,7 @@ mod reports;
 mod secure;
 mod shuffle;
 mod statement;
+mod strata;
 mod tabulate;
 mod tally;
 
@@ -52,6 +53,7 @@ pub use privatize::{Balance, Privatized, privatize};
 pub use protocol::{Encoding, Protocol, Score};
 pub use records::Count;
 pub use statement::Statement;
+pub use strata::{Contribution, StrataStatement, StratumRow};
 pub use tabulate::{Table, tabulate};
 pub use welfare_tables::{Error, Result, Source};
 

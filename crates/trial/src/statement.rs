@@ -4,7 +4,7 @@ use std::fmt::{self, Display, Formatter};
 
 use serde::{Serialize, Serializer};
 use serde_json::{Value, json};
-use welfare_core::{Estimate, Estimator, Interval};
+use welfare_core::{Decision, Estimate, Estimator, Interval};
 use welfare_tables::{Result, Source, grouped, percent};
 
 use crate::estimate::{Analysis, estimate};
@@ -53,9 +53,12 @@ impl Serialize for Statement {
 /// The scale on which outcomes are analysed.
 const UNIT: Score = Score { worst: 0.0, best: 1.0 };
 
-/// The welfare, the baseline and the gain in the units of a score. A gain is an improvement, whichever way is better.
+/// The figures in the units of a score. A gain or a worth is an improvement, whichever way is better.
 struct Figures {
     welfare: Estimate,
+    /// Treated less control. Like the next, it is left out where the reports contradict the protocol.
+    average_effect: Option<Estimate>,
+    personalising: Option<Estimate>,
     baseline: Option<f64>,
     gain: Estimate,
 }
@@ -63,23 +66,36 @@ struct Figures {
 impl Figures {
     /// Takes the clipped figures, or the raw ones where an interval lies outside its range.
     fn new(analysis: &Analysis, score: Score) -> Self {
-        let (welfare, baseline, gain) = match analysis.is_outside_range() {
-            true => (analysis.welfare.raw, analysis.raw_baseline, analysis.gain.raw),
-            false => (analysis.welfare.clipped, analysis.baseline(), analysis.gain.clipped),
+        let is_sound = !analysis.is_outside_range();
+        let (welfare, baseline, gain) = match is_sound {
+            true => (analysis.welfare.clipped, analysis.baseline(), analysis.gain.clipped),
+            false => (analysis.welfare.raw, analysis.raw_baseline, analysis.gain.raw),
         };
+        let improvement = |estimate| mapped(estimate, |difference| difference * score.width());
         Self {
             welfare: mapped(welfare, |outcome| score.at(outcome)),
+            average_effect: is_sound.then(|| effect_in(score, analysis.effects.average())),
+            personalising: is_sound.then(|| improvement(analysis.personalising)),
             baseline: baseline.map(|outcome| score.at(outcome)),
-            gain: mapped(gain, |difference| difference * score.width()),
+            gain: improvement(gain),
         }
     }
 
     fn to_json(&self, analysis: &Analysis) -> Value {
-        let Self { welfare, baseline, gain } = self;
-        json!({
+        let Self { welfare, baseline, .. } = self;
+        let mut object = json!({
             "estimate": welfare.value, "ci_lower": welfare.lower, "ci_upper": welfare.upper, "baseline": baseline,
-            "gain": analysis.uses_vectors().then_some(gain.value), "gain_ci_lower": gain.lower, "gain_ci_upper": gain.upper,
-        })
+        });
+        for (key, figure, is_estimated) in [
+            ("average_effect", self.average_effect, analysis.has_vectors()),
+            ("personalising", self.personalising, analysis.uses_vectors()),
+            ("gain", Some(self.gain), analysis.uses_vectors()),
+        ] {
+            object[key] = json!(figure.filter(|_| is_estimated).map(|figure| figure.value));
+            object[format!("{key}_ci_lower")] = json!(figure.map(|figure| figure.lower));
+            object[format!("{key}_ci_upper")] = json!(figure.map(|figure| figure.upper));
+        }
+        object
     }
 
     /// Interval ends are rounded outwards, so that what is printed still covers.
@@ -87,7 +103,7 @@ impl Figures {
         // Three significant digits of the radius, within what an `f64` holds.
         let digits = (2.0 - (analysis.procedure.radius() * width).log10().floor()).clamp(0.0, 15.0) as usize;
         let (unit, level) = (10f64.powi(digits as i32), percent(analysis.procedure.design().model().level));
-        let line = |Estimate { value, lower, upper }, is_estimated| {
+        let with_interval = |Estimate { value, lower, upper }, is_estimated| {
             let value = if is_estimated { format!("{value:.digits$}") } else { "not estimated".into() };
             let (lower, upper) = ((lower * unit).floor() / unit, (upper * unit).ceil() / unit);
             format!("{value}, {level}% interval [{lower:.digits$}, {upper:.digits$}]")
@@ -96,12 +112,25 @@ impl Figures {
             Some(value) => format!("{value:.digits$}"),
             None => "unknown, as nobody joined the baseline block".into(),
         };
-        format!(
-            "welfare of the best rule:     {}\nbaseline (a fair coin):       {baseline}\ngain over random assignment:  {}\n",
-            line(self.welfare, true),
-            line(self.gain, analysis.uses_vectors())
-        )
+        let (has_vectors, uses_vectors) = (analysis.has_vectors(), analysis.uses_vectors());
+        let lines = [
+            ("welfare of the best rule:", Some(with_interval(self.welfare, true))),
+            ("average effect, treated less control:", self.average_effect.map(|it| with_interval(it, has_vectors))),
+            (
+                "worth of personalising over the better arm:",
+                self.personalising.map(|it| with_interval(it, uses_vectors)),
+            ),
+            ("baseline (arms assigned by a fair coin):", Some(baseline)),
+            ("best rule over a coin (not personalising):", Some(with_interval(self.gain, uses_vectors))),
+        ];
+        lines.into_iter().filter_map(|(name, figure)| Some(format!("{name:45}{}\n", figure?))).collect()
     }
+}
+
+/// An effect in a score's own units, as treated less control. Where lower is better, its sign turns.
+pub(crate) fn effect_in(score: Score, effect: Estimate) -> Estimate {
+    // Adding 0 turns −0 into 0.
+    mapped(effect, |difference| difference * (score.best - score.worst) + 0.0)
 }
 
 fn mapped(estimate: Estimate, scale: impl Fn(f64) -> f64) -> Estimate {
@@ -112,7 +141,7 @@ fn mapped(estimate: Estimate, scale: impl Fn(f64) -> f64) -> Estimate {
 fn object(score: Option<Score>, analysis: &Analysis, label: &str) -> Value {
     let (procedure, design, blocks) = (&analysis.procedure, analysis.procedure.design(), analysis.procedure.blocks());
     let mut object = json!({
-        "n": design.n(), "d": design.d(), "epsilon": design.epsilon(), "level": design.model().level,
+        "n": design.n(), "d": design.d(), "epsilon": design.epsilon(), "groups": design.groups(), "level": design.model().level,
         "estimator": label, "interval": procedure.interval(), "method": procedure.method(),
         "raw_estimate": analysis.welfare.raw.value, "radius": procedure.radius(), "worst_mse": procedure.worst_mse(),
         "baseline_block": blocks.baseline, "pilot_block": blocks.pilot, "evaluation_block": blocks.evaluation,
@@ -134,20 +163,35 @@ fn guarantee(analysis: &Analysis) -> String {
              ties included. It is about the population that the participants were drawn from. They must be independent of each\n\
              other, and randomised one by one with the protocol's chances: it does not hold for clusters."
         ),
-        Interval::BiasAware => format!("No guarantee: each interval allows for the worst bias, and covers in about {level}% of trials or more by a normal approximation."),
+        Interval::BiasAware => format!("No guarantee, but for the average effect: each other interval allows for the worst bias, and covers in about {level}% of trials or more by a normal approximation."),
         Interval::External => "No guarantee: the interval is the estimator's own.".into(),
-        Interval::Wald | Interval::Paper => "No guarantee: a Wald interval ignores the bias at ties, and can miss nearly always. It is for comparison only.".into(),
+        Interval::Wald | Interval::Paper => "No guarantee, but for the average effect: a Wald interval ignores the bias at ties, and can miss nearly always. It is for comparison only.".into(),
     }
+}
+
+/// What the intervals show of the two choices: which single arm, and whether one arm is enough.
+fn findings(analysis: &Analysis) -> String {
+    let average = match Decision::of(&analysis.effects.average()) {
+        Decision::Treat => "On average the treatment is the better arm.",
+        Decision::Control => "On average the control is the better arm.",
+        Decision::Undecided => "These reports do not show which arm is better on average.",
+    };
+    let personalising = if analysis.personalising.lower > 0.0 {
+        "Personalising pays: choosing the arm by stratum beats giving everyone the same one."
+    } else {
+        "The interval for personalising includes 0: these reports do not show that it beats giving everyone the better arm."
+    };
+    format!("{average}\n{personalising}\n`welfare estimate --strata` says whom to treat.")
 }
 
 /// What the reader should know of figures that are inside their ranges.
 fn remarks(analysis: &Analysis) -> Vec<String> {
-    let mut remarks = vec![guarantee(analysis)];
+    let mut remarks = vec![findings(analysis), guarantee(analysis)];
     if !analysis.uses_vectors() {
         let vectors = grouped(analysis.procedure.design().n() - analysis.baseline_reports);
         remarks.push(format!(
-            "The estimate uses none of the {vectors} vector reports, and knows nothing of the strata: it takes the gain to be\n\
-             the constant with the least worst-case error."
+            "The welfare's estimate uses none of the {vectors} vector reports, and knows nothing of the strata: it takes the gain\n\
+             over a coin to be the constant with the least worst-case error."
         ));
     }
     if analysis.is_below_baseline() {
@@ -162,19 +206,15 @@ fn remarks(analysis: &Analysis) -> Vec<String> {
             "The welfare's interval is coarse: it is no shorter than the baseline block alone could make it.".into(),
         );
     }
-    let includes_zero = analysis.gain.clipped.lower <= 0.0;
-    if includes_zero {
-        remarks.push(
-            "The gain's interval includes 0: these reports do not show that any rule beats random assignment.".into(),
-        );
-    }
-    if analysis.is_vacuous || analysis.is_coarse || includes_zero {
+    if analysis.is_vacuous || analysis.is_coarse || analysis.personalising.lower <= 0.0 {
         remarks.push("`welfare plan --protocol` says how many participants a shorter interval needs.".into());
     }
     remarks
 }
 
-const CONTRADICTION: &str = "No result: an interval lies wholly outside the values that are possible, so the figures above are raw, before clipping.\n\
+const CONTRADICTION: &str = "No result: an interval lies wholly outside the values that are possible, so the figures above are raw, before clipping.";
+
+pub(crate) const CONTRADICTION_CAUSES: &str = "\
     That suggests reports which were not made as the protocol says: another chance of treatment, a missing arm, people who\n\
     count more than once, or a faulty client. If all of those are sound, this is one of the few trials whose interval misses.";
 
@@ -184,12 +224,13 @@ fn text(score: Option<Score>, analysis: &Analysis, label: &str) -> String {
     if let Some(score @ Score { worst, best }) = score {
         let own = Figures::new(analysis, score).lines(analysis, score.width());
         text = format!(
-            "With the score scaled to run from 0 (worst) to 1 (best):\n{text}\nOn the score's own range, {worst} (worst) to {best} (best):\n{own}"
+            "On the score's own range, {worst} (worst) to {best} (best):\n{own}\nWith the score scaled to run from 0 (worst) to 1 (best):\n{text}"
         );
     }
     let (n, baseline, d, epsilon) =
         (grouped(design.n()), grouped(analysis.baseline_reports), design.d(), design.epsilon());
-    text += &format!("\nn = {n} reports, {baseline} of them in the baseline block; d = {d}, epsilon = {epsilon}\n");
+    text += &format!("\nn = {n} reports, {baseline} of them in the baseline block; d = {d}, epsilon = {epsilon}");
+    text += &if design.is_grouped() { format!(", groups = {}\n", design.groups()) } else { "\n".into() };
     if analysis.repeats > 0 {
         text += &format!(
             "{} further reports were given twice, by their `id`, and are left out\n",
@@ -197,5 +238,9 @@ fn text(score: Option<Score>, analysis: &Analysis, label: &str) -> String {
         );
     }
     text += &format!("{label} ({}), with the {} interval\n\n", procedure.method(), procedure.interval());
-    if analysis.is_outside_range() { text + CONTRADICTION } else { text + &remarks(analysis).join("\n\n") }
+    if analysis.is_outside_range() {
+        format!("{text}{CONTRADICTION}\n{CONTRADICTION_CAUSES}")
+    } else {
+        text + &remarks(analysis).join("\n\n")
+    }
 }

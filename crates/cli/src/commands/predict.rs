@@ -3,7 +3,7 @@
 use std::path::Path;
 
 use anyhow::{Context, Result};
-use welfare_core::Precision;
+use welfare_core::{Design, Precision};
 use welfare_sweep::{EstimatorEntry, PatternEntry, Risk, TrialSize};
 use welfare_tables::Node;
 use welfare_trial::Protocol;
@@ -21,19 +21,29 @@ pub(super) fn risk(arguments: &RiskArguments) -> Result<()> {
         patterns.extend(PatternEntry::read(&Node::argument("--pattern", text)?, Path::new(""))?);
     }
     let estimators = arguments.estimator.iter().map(|text| read_estimator(text)).collect::<Result<_>>()?;
-    let risk = Risk::new(arguments.n, arguments.d, arguments.epsilon, arguments.model.model(), estimators, patterns)?;
+    let risk = Risk::new(
+        arguments.n,
+        arguments.d,
+        arguments.epsilon,
+        arguments.model.model(),
+        arguments.groups,
+        estimators,
+        patterns,
+    )?;
     if arguments.json { print_json(risk.rows()) } else { print(risk) }
 }
 
 pub(super) fn plan(arguments: &PlanArguments) -> Result<()> {
-    let precision = arguments.rmse.map(Precision::Rmse).or(arguments.length.map(Precision::Length));
-    let precision = precision.context("--rmse or --length is needed")?;
+    let personalising = arguments.personalising.map(|worth| Precision::Personalising { worth, power: arguments.power });
+    let precision = arguments.rmse.map(Precision::Rmse).or(arguments.length.map(Precision::Length)).or(personalising);
+    let precision = precision.context("--rmse, --length or --personalising is needed")?;
     let size = if let Some(path) = &arguments.protocol {
-        let (d, epsilon, model) = Protocol::open(path)?.setting_to_plan(precision, arguments.model.level)?;
-        TrialSize::new(d, epsilon, model, precision)?.for_protocol()
+        let setting = Protocol::open(path)?.setting_to_plan(precision, arguments.model.level)?;
+        TrialSize::new(&setting, precision, arguments.interval)?.for_protocol()
     } else {
         let (d, epsilon) = arguments.d.zip(arguments.epsilon).context("--d and --epsilon are needed")?;
-        TrialSize::new(d, epsilon, arguments.model.model(), precision)?
+        let setting = Design::new(2, d, epsilon, arguments.model.model())?.with_groups(arguments.groups)?;
+        TrialSize::new(&setting, precision, arguments.interval)?
     };
     if arguments.json { print_json([size]) } else { print(size) }
 }

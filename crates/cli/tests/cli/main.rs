@@ -5,6 +5,7 @@
 mod bad_input;
 mod check;
 mod damage;
+mod decisions;
 mod external;
 mod figures;
 mod fixture;

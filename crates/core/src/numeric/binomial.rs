@@ -3,10 +3,7 @@
 //! The mass is in Loader's saddle-point form ("Fast and accurate computation of binomial
 //! probabilities", 2000), which never subtracts two large logarithms.
 
-use std::cmp::Ordering;
 use std::f64::consts::TAU;
-
-use super::search::bisect;
 
 /// `ln x! − ln(√(2πx)·(x/e)^x)`.
 fn stirling_error(x: f64) -> f64 {
@@ -82,12 +79,9 @@ pub fn binomial_cdf(k: u64, n: u64, p: f64) -> f64 {
 /// assert!((bound - (1.0 - 0.05f64.powf(0.1))).abs() < 1e-12);
 /// ```
 pub fn clopper_pearson_upper(successes: u64, trials: u64, alpha: f64) -> f64 {
-    match successes.cmp(&trials) {
-        Ordering::Less => {
-            bisect(successes as f64 / trials as f64, 1.0, |p| binomial_cdf(successes, trials, p) <= alpha)
-        }
-        Ordering::Equal => 1.0,
-        Ordering::Greater => f64::NAN,
+    match trials.checked_sub(successes) {
+        Some(failures) => 1.0 - clopper_pearson_lower(failures, trials, alpha),
+        None => f64::NAN,
     }
 }
 
@@ -95,15 +89,71 @@ pub fn clopper_pearson_upper(successes: u64, trials: u64, alpha: f64) -> f64 {
 ///
 /// With no trials it is 0. More successes than trials cannot happen, and give NaN.
 pub fn clopper_pearson_lower(successes: u64, trials: u64, alpha: f64) -> f64 {
-    match trials.checked_sub(successes) {
-        Some(failures) => 1.0 - clopper_pearson_upper(failures, trials, alpha),
-        None => f64::NAN,
+    let (k, n) = (successes as f64, trials as f64);
+    if successes > trials {
+        return f64::NAN;
+    } else if successes == 0 || alpha <= 0.0 {
+        return 0.0;
+    } else if successes == trials {
+        return libm::pow(alpha, 1.0 / n);
     }
+    // `ln P(K ≥ k)` is concave in `ln p`, so Newton's iteration rises to the root from its first step on.
+    // It starts about as many standard errors below `k/n` as a normal tail of `alpha` would be.
+    let mut p = k / n * libm::exp(-(-2.0 * libm::log(alpha) * (n - k) / (n * k)).sqrt());
+    for _ in 0..100 {
+        let ratio = tail_over_mass(k, n, p);
+        let step = (libm::log(alpha / ratio) - ln_mass(k, n, n * p)) * ratio / k;
+        let next = (p * libm::exp(step)).min(k / n);
+        // Convergence is quadratic, so the next step would be lost in rounding.
+        let is_settled = (next - p).abs() <= 1e-9 * (k / n - p) + f64::EPSILON * p;
+        p = next;
+        if is_settled {
+            break;
+        }
+    }
+    p
+}
+
+/// `P(K ≥ k) / P(K = k)` for `K ~ Binomial(n, p)` and `p ≤ k/n`.
+///
+/// It is the continued fraction of the incomplete beta function ([DLMF 8.17.22](https://dlmf.nist.gov/8.17.E22)),
+/// by Lentz's method. In a tail it takes some tens of terms, however large `n` is.
+fn tail_over_mass(k: f64, n: f64, p: f64) -> f64 {
+    let (mut fraction, mut numerators, mut denominators) = (1.0, 1.0, 0.0);
+    // The fraction ends after `n − k + 1` pairs of terms.
+    for m in (0..=(n - k) as u64).map(|m| m as f64) {
+        let odd = -(k + m) * (n + 1.0 + m) * p / ((k + 2.0 * m) * (k + 2.0 * m + 1.0));
+        let even = (m + 1.0) * (n - k - m) * p / ((k + 2.0 * m + 1.0) * (k + 2.0 * m + 2.0));
+        let before = fraction;
+        for term in [odd, even] {
+            (numerators, denominators) = (1.0 + term / numerators, 1.0 / (1.0 + term * denominators));
+            fraction *= numerators * denominators;
+        }
+        // Rounding alone moves the product of a pair by a few units in the last place.
+        if (fraction / before - 1.0).abs() <= 8.0 * f64::EPSILON {
+            break;
+        }
+    }
+    (1.0 - p) / fraction
 }
 
 #[cfg(test)]
 mod tests {
     use super::*;
+
+    #[test]
+    fn a_bound_is_the_chance_at_which_the_summed_tail_is_alpha() {
+        for n in [2, 7, 100, 12_345, 100_000_000] {
+            for k in [1, n / 3 + 1, n / 2, n - 1] {
+                for alpha in [0.25, 0.05, 1e-4, 1e-9] {
+                    let p = clopper_pearson_lower(k, n, alpha);
+                    let tail: f64 =
+                        (k..=n.min(k + 100_000)).map(|j| ln_mass(j as f64, n as f64, n as f64 * p).exp()).sum();
+                    assert!((tail / alpha - 1.0).abs() < 1e-6, "{k} of {n}: {tail} against {alpha}");
+                }
+            }
+        }
+    }
 
     #[test]
     fn bounds_hold_at_the_edges_of_the_counts() {

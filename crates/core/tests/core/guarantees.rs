@@ -167,6 +167,7 @@ fn a_plan_is_enough_and_half_a_percent_fewer_is_not() {
             match precision {
                 Precision::Rmse(rmse) => procedure.worst_mse().sqrt() <= rmse,
                 Precision::Length(length) => 2.0 * procedure.radius() <= length,
+                Precision::Personalising { .. } => unreachable!("its power is simulated in `decisions`"),
             }
         };
         assert!(meets(n) && !meets(n - n.div_ceil(200)), "{d} {precision:?} {n}");

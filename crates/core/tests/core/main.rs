@@ -1,6 +1,7 @@
 //! The library against brute force, published values and its own guarantees.
 
 mod channels;
+mod decisions;
 mod engines;
 mod golden;
 mod grouped_messages;
