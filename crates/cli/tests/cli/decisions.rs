@@ -54,6 +54,17 @@ fn the_decision_is_given_on_a_score_where_lower_is_better() {
 }
 
 #[test]
+fn groups_give_the_same_decisions() {
+    let study = privatized(&format!("groups = 2\n{PROTOCOL}"));
+    let result = &study.ok("estimate p.toml r.csv --json").json()[0];
+    assert!(["average_effect", "personalising"].iter().all(|key| (number(result, key) - 0.1).abs() < 0.05), "{result}");
+    let rows = study.ok("estimate p.toml r.csv --strata --level 0.999999 --json").json();
+    assert!(rows.iter().map(|row| &row["decision"]).eq(["treat", "control", "undecided"]), "{rows:?}");
+    let plan = &study.ok("plan --protocol p.toml --rmse 0.01 --json").json()[0];
+    assert!(result["groups"] == 2 && plan["groups"] == 2 && plan["best_groups"] == 3, "{plan}");
+}
+
+#[test]
 fn the_average_effect_needs_vector_reports_and_no_estimator_that_uses_them() {
     let result = &privatized(PROTOCOL).ok("estimate p.toml r.csv --estimator baseline-only --json").json()[0];
     assert!(result["personalising"].is_null() && (number(result, "average_effect") - 0.1).abs() < 0.05, "{result}");
