@@ -24,7 +24,10 @@ fn results_of_format_1_open_whole() {
         assert!(!study.ok(&format!("{command} results")).messages.contains("warning"));
     }
     // A sweep does the work again, and the cells keep their names and their draws.
+    // Without a second rule the intervals are the same too.
     let before = study.replicates("results");
+    let experiment = study.read("small.toml").replace("\"minimax\"", "{ name = 'minimax', second-rule = false }");
+    study.write("small.toml", experiment);
     study.ok("sweep small.toml --out results");
     assert_eq!(study.replicates("results"), before);
 }
