@@ -120,9 +120,13 @@ fn shares_set_the_blocks_and_the_header_describes_them() {
     assert!(!headers.is_empty());
     for mut header in headers {
         assert_close(number(&header, "delta"), 0.25f64.tanh(), 1e-15);
+        assert_eq!(header["kappa"], header["delta"]);
         assert!(header["seed"].as_u64().unwrap() < 1 << 31);
         // Nothing else is there, and so neither the pattern nor the truth.
-        header.as_object_mut().unwrap().retain(|key, _| !["delta", "seed", "replicates"].contains(&key.as_str()));
+        header
+            .as_object_mut()
+            .unwrap()
+            .retain(|key, _| !["delta", "kappa", "seed", "replicates"].contains(&key.as_str()));
         assert_eq!(header, expected);
     }
 
@@ -265,4 +269,39 @@ fn a_replicate_takes_more_disk_only_if_its_interval_varies() {
         // Headers and the fit may add a twentieth.
         assert!(each <= 1.05 * 8.0 * numbers, "{mode}: {each} bytes");
     }
+}
+
+#[test]
+fn groups_reach_a_program_the_draws_and_the_summary() {
+    let (study, grouped) = (Study::new(), "baseline-share = 0.1, groups = 3");
+    let built_in = format!("{{ name = 'plug-in', {grouped} }}");
+    let entries = [&built_in, &mine("wald", grouped), "{ name = 'minimax', private = false }"];
+    study.sweep(&experiment(50, &entries, "{ d = 7, epsilon = 1, n = 1000 }"), "r");
+    let (header, kappa) = (study.take_headers().remove(0), 1f64.exp_m1() / (1f64.exp() + 5.0));
+    assert_eq!([number(&header, "groups"), number(&header, "width")], [3.0, 11.0]);
+    assert_close(number(&header, "kappa"), kappa, 1e-14);
+    let rows = study.summary("r");
+    assert!(rows[0].groups == 3 && rows[0].private && rows[0].lower_bound.is_some());
+    assert!(rows[2].groups == 7 && !rows[2].private && rows[2].lower_bound.is_none() && rows[2].rho.is_none());
+
+    study.ok("draws a.toml --out draws.parquet");
+    let sums = |estimator| study.columns("draws.parquet", estimator, &["cell", "replicate", "block", "sum", "delta"]);
+    assert!(sums("mine") == sums("plug-in"));
+    let first: Vec<_> = sums("plug-in").into_iter().filter(|row| row[0] == rows[0].cell && row[1] == "0").collect();
+    let of = |block: &str, column: usize| -> Vec<f64> {
+        first.iter().filter(|row| row[2] == block).map(|row| row[column].parse().unwrap()).collect()
+    };
+    assert_eq!(of("groups", 3).iter().sum::<f64>(), 900.0);
+    let gain = of("evaluation", 3).iter().map(|sum| sum.abs()).sum::<f64>() / (1800.0 * of("evaluation", 4)[0]);
+    let replay =
+        study.ok(&format!("replay a.toml --cell {} --estimator plug-in --replicate 0", rows[0].cell)).json().remove(0);
+    assert_close(
+        number(&replay, "raw_estimate"),
+        0.5 + of("baseline", 3)[0] / (200.0 * of("baseline", 4)[0]) + gain,
+        1e-12,
+    );
+    assert_eq!(replay["group_counts"].as_array().unwrap().len(), 3);
+
+    study.write("bad.toml", experiment(5, &["{ name = 'minimax', groups = 8 }"], "{ d = 7, epsilon = 1, n = 1000 }"));
+    study.run("sweep bad.toml").assert_refused(&["groups = 8", "d = 7"]);
 }
