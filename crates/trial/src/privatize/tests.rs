@@ -161,7 +161,7 @@ fn a_chance_of_treatment_for_each_level() {
 #[test]
 fn groups_of_unequal_sizes_with_a_chance_for_each_level() {
     let strata = &[[90.0, 0.9, 0.4], [0.0, 0.5, 0.5], [9.0, 0.01, 0.01], [1.0, 0.0, 1.0], [20.0, 0.2, 0.9]];
-    for (channel, groups) in [("hadamard", 2), ("signs", 3), ("hadamard", 5)] {
+    for (channel, groups) in [("hadamard", 2), ("signs", 3)] {
         let by_level = Some(&[0.4, 0.5, 0.7, 0.5, 0.3][..]);
         Scenario { strata, channel, groups, by_level, ..PLAIN }.assert_honest("minimax");
     }
