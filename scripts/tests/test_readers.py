@@ -94,7 +94,7 @@ def test_a_workbook_with_two_sheets_of_data_needs_one_to_be_named(welfare, tmp_p
 @pytest.mark.parametrize("groups", [1, 2, 4])
 def test_the_manuals_python_client_is_understood(welfare, tmp_path, groups):
     """The estimate may stray by seven times its worst RMSE: a false alarm once in 10^10 runs."""
-    run("python3", ROOT / "scripts/synthetic_trial.py", "--people=400000", cwd=tmp_path)
+    run("python3", ROOT / "scripts/synthetic_trial.py", "--people=500000", cwd=tmp_path)
     client, path = manuals_client(), tmp_path / "protocol.toml"
     path.write_text(f"groups = {groups}\n{path.read_text()}")
     protocol = json.loads(welfare("protocol", "protocol.toml", "--json"))
