@@ -14,6 +14,7 @@ struct Bounds(Vec<Option<f64>>);
 impl Bounds {
     const RISK: usize = 0;
     const LENGTH: usize = 1;
+    const CHANNEL: usize = 2;
 
     fn new(design: &Design) -> Self {
         let LowerBound { risk, length } = LowerBound::optimised(design);
@@ -192,6 +193,7 @@ impl Computed {
             length_lower_bound: self.bounds.get(Bounds::LENGTH),
             groups: channel.groups(),
             private: channel.is_private(),
+            channel_bound: self.bounds.get(Bounds::CHANNEL),
         }
     }
 }

@@ -192,7 +192,7 @@ summary_row! {
     predicted_squared_error_sd: Option<f64>, predicted_tail: Option<f64>, worst_mse: Option<f64>,
     lower_bound: Option<f64>, length_lower_bound: Option<f64>,
 
-    groups: u64 = 1, private: bool = true,
+    groups: u64 = 1, private: bool = true, channel_bound: Option<f64> = None,
 }
 
 /// The leading columns, from `cell` to `truth`, which the table of replicates has too.
