@@ -4,7 +4,7 @@ use std::sync::Arc;
 
 use crate::design::{Design, Target};
 use crate::error::{Error, Result, require};
-use crate::lower::{MatchedPriors, Side};
+use crate::lower::{MatchedPriors, Side, hardest};
 use crate::method::Method;
 use crate::named::named_enum;
 use crate::numeric::snap;
@@ -38,6 +38,8 @@ named_enum! {
         MomentMatched = "moment-matched",
         /// See [`Layout::LeastFavourable`].
         LeastFavourable = "least-favourable",
+        /// See [`Layout::Hardest`].
+        Hardest = "hardest",
         /// See [`Layout::File`].
         File = "file",
     }
@@ -60,6 +62,8 @@ pub enum Layout {
     MomentMatched(Size, Side, u32),
     /// Constant, at the procedure's own worst contrast.
     LeastFavourable,
+    /// The quantiles of one of the two priors behind the channel's bound. It depends on the design alone.
+    Hardest(Side),
     /// Given stratum by stratum.
     File(Arc<Strata>),
 }
@@ -101,6 +105,7 @@ impl Pattern {
             Layout::Ramp(_) => PatternKind::Ramp,
             Layout::MomentMatched(..) => PatternKind::MomentMatched,
             Layout::LeastFavourable => PatternKind::LeastFavourable,
+            Layout::Hardest(_) => PatternKind::Hardest,
             Layout::File(_) => PatternKind::File,
         }
     }
@@ -112,7 +117,7 @@ impl Pattern {
             | Layout::Sparse(size, _)
             | Layout::Ramp(size)
             | Layout::MomentMatched(size, ..) => Some(size),
-            Layout::Ties | Layout::LeastFavourable | Layout::File(_) => None,
+            Layout::Ties | Layout::LeastFavourable | Layout::Hardest(_) | Layout::File(_) => None,
         }
     }
 
@@ -187,6 +192,10 @@ impl Pattern {
                 population.baseline = strata.baseline().unwrap_or(population.baseline);
                 population.size = None;
                 Contrasts::Listed(strata.clone())
+            }
+            Layout::Hardest(side) => {
+                population.size = None;
+                Contrasts::Runs(hardest(design, *side, room))
             }
             Layout::Ties | Layout::Constant(_) | Layout::LeastFavourable => return Ok(population),
             _ if theta == 0.0 => return Ok(population),

@@ -51,7 +51,7 @@ impl Population {
         self.baseline
     }
 
-    /// The pattern's size `θ` after any cap or search. A table of strata has none.
+    /// The pattern's size `θ` after any cap or search. A table of strata has none, nor has `hardest`.
     pub fn size(&self) -> Option<f64> {
         self.size
     }

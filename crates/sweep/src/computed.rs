@@ -16,9 +16,13 @@ impl Bounds {
     const LENGTH: usize = 1;
     const CHANNEL: usize = 2;
 
+    /// `design` has the row's own channel.
     fn new(design: &Design) -> Self {
+        if !design.is_private() {
+            return Self(Vec::new());
+        }
         let LowerBound { risk, length } = LowerBound::optimised(design);
-        Self(vec![Some(risk), Some(length)])
+        Self(vec![Some(risk), Some(length), LowerBound::of_channel(design)])
     }
 
     fn get(&self, place: usize) -> Option<f64> {
@@ -63,7 +67,7 @@ impl Fit {
             Recipe::External(external) => external.fit(design).map(|(procedure, blocks)| (blocks, procedure)),
         };
         let (blocks, procedure) = blame(&entry.place, design, fitted)?;
-        let bounds = if procedure.design().is_private() { Bounds::new(design) } else { Bounds(Vec::new()) };
+        let bounds = Bounds::new(procedure.design());
         Ok(Self { procedure, blocks, bounds })
     }
 

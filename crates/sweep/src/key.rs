@@ -50,6 +50,7 @@ pub(crate) fn pattern_key(pattern: &Pattern) -> Key {
         Layout::Ramp(given) => key(&(4u32, size(given), baseline)),
         Layout::MomentMatched(given, prior, degree) => key(&(5u32, size(given), side(prior), degree, baseline)),
         Layout::LeastFavourable => key(&(6u32, baseline)),
+        Layout::Hardest(prior) => key(&(8u32, side(prior), baseline)),
         Layout::File(strata) => key(&(7u32, strata.digest(), baseline)),
     }
 }

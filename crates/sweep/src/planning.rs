@@ -121,6 +121,9 @@ impl Display for Risk {
                 "\nNo private protocol has a worst-case MSE below {risk}, or an honest interval shorter than {length}."
             )?;
         }
+        if let Some(bound) = self.rows().find_map(|PredictedRow(row)| row.channel_bound) {
+            write!(out, "\nWith the paper's messages, no estimator has one below about {}.", brief(bound))?;
+        }
         Ok(())
     }
 }

@@ -14,7 +14,7 @@ pub(crate) struct FitRecord {
     pub(crate) procedure: StoredProcedure,
     /// The baseline, the pilot and the evaluation block that are drawn.
     pub(crate) blocks: [u64; 3],
-    /// The lower bounds on the risk and on the length.
+    /// The lower bounds on the risk and on the length, and the channel's bound.
     pub(crate) bounds: Vec<Option<f64>>,
 }
 

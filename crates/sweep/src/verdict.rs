@@ -11,15 +11,17 @@ pub enum Check {
     Rate,
     /// Is `worst_mse` above every risk, and are the lower bounds below what they bound?
     Bounds,
+    /// Is the measured worst case above `channel_bound`, and that of `minimax` close to it?
+    Channel,
 }
 
 impl Check {
     /// Every check, in the order of the output.
-    pub const ALL: [Self; 4] = [Self::Coverage, Self::Agreement, Self::Rate, Self::Bounds];
+    pub const ALL: [Self; 5] = [Self::Coverage, Self::Agreement, Self::Rate, Self::Bounds, Self::Channel];
 
     /// Its name in files and output.
     pub fn name(self) -> &'static str {
-        ["coverage", "agreement", "rate", "bounds"][self as usize]
+        ["coverage", "agreement", "rate", "bounds", "channel"][self as usize]
     }
 }
 

@@ -166,6 +166,20 @@ fn planted_faults_in_the_bounds_fail() {
     }
 }
 
+#[test]
+fn the_channel_check_fails_on_either_side() {
+    let study = Study::new();
+    let lists = "replicates = 4000\nestimators = ['minimax', 'plug-in']\npatterns = ['least-favourable', 'hardest']";
+    study.sweep(&format!("{lists}\ngrid = {{ d = [256, 1024], epsilon = 1, n = 2e8 }}"), "r");
+    let results = Results::open(&study.path("r")).unwrap();
+    let failing = |plant: fn(&mut SummaryRow)| failures(&results, Check::Channel, plant);
+    assert!(results.rows.len() == 12 && results.rows[2].pattern == "hardest(low)");
+    assert_eq!(failing(|_| {}), 0);
+    assert_eq!(failing(|row| row.channel_bound = row.channel_bound.map(|bound| bound * 1.5)), 2);
+    assert_eq!(failing(|row| row.channel_bound = row.channel_bound.map(|bound| bound / 1.5)), 2);
+    assert_eq!(failing(|row| row.raw_mse.value = row.raw_mse.value.map(|mse| mse / 1000.0)), 4);
+}
+
 /// At ties these risks are under a tenth of the worst, so only the radius gives the fault away.
 #[test]
 fn a_small_worst_mse_fails_far_from_the_worst_case() {

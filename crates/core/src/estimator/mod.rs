@@ -17,6 +17,7 @@ mod two_fold;
 
 use std::sync::Arc;
 
+pub(crate) use self::minimax::{Atom, least_favourable_prior};
 pub use self::paper::PaperBranch;
 use self::problem::{Pilot, Problem};
 use crate::design::{Design, Target};

@@ -4,10 +4,13 @@
 //! The paper shows that the transcripts then differ in total variation by at most
 //! `ω = min(1, d·α^k·√C(n, k)·((e^ε − 1)/2d)^k)`, while the mean welfares differ by `Δ = α·e_K`.
 
+mod channel;
+mod pair;
 mod priors;
 
 use std::f64::consts::E;
 
+pub(crate) use self::channel::hardest;
 pub use self::priors::{MatchedPriors, Side};
 use crate::design::{Design, Target};
 use crate::numeric::search::peak;
@@ -43,8 +46,8 @@ fn ln_distances(design: &Design) -> impl Iterator<Item = f64> {
 }
 
 impl LowerBound {
-    /// Names the numbers of [`Self::optimised`], as [`Estimator::version`](crate::Estimator::version) does a fit's.
-    pub const VERSION: u32 = 1;
+    /// Names the numbers of [`Self::optimised`] and [`Self::of_channel`], as [`Estimator::version`](crate::Estimator::version) does a fit's.
+    pub const VERSION: u32 = 2;
 
     /// Our bound: the best of the moment-matching bounds, over `α` and the degree, and the two-point bound.
     pub fn optimised(design: &Design) -> Self {

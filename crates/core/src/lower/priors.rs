@@ -118,15 +118,23 @@ impl MatchedPriors {
         low.max(high).sqrt()
     }
 
-    /// The quantiles `inf{x : G(x) ≥ (j − 1/2)/d}` for `j = 1, …, d`, as runs of a last `j` and a value.
+    /// One prior's quantiles: see [`quantile_runs`].
     pub(crate) fn quantile_runs(&self, side: Side, d: u64) -> Vec<(u64, f64)> {
-        let halves = self.magnitudes(side).rev().map(|(x, mass)| (-x, mass)).chain(self.magnitudes(side));
-        let mut so_far = 0.0;
-        let run = |(x, mass): (f64, f64)| {
-            so_far += mass / 2.0;
-            // Masses such as 1/2 and 1/8 put a quantile exactly on a step, where rounding must not decide.
-            (((so_far * d as f64 + 0.5 + 1e-6).floor() as u64).min(d), x)
-        };
-        halves.map(run).collect()
+        quantile_runs(self.magnitudes(side).collect::<Vec<_>>().into_iter(), d)
     }
+}
+
+/// A symmetric law's quantiles `inf{x : G(x) ≥ (j − 1/2)/d}` for `j = 1, …, d`, as runs of a last `j` and a value.
+pub(super) fn quantile_runs(
+    magnitudes: impl DoubleEndedIterator<Item = (f64, f64)> + Clone,
+    d: u64,
+) -> Vec<(u64, f64)> {
+    let halves = magnitudes.clone().rev().map(|(x, mass)| (-x, mass)).chain(magnitudes);
+    let mut so_far = 0.0;
+    let run = |(x, mass): (f64, f64)| {
+        so_far += mass / 2.0;
+        // Masses such as 1/2 and 1/8 put a quantile exactly on a step, where rounding must not decide.
+        (((so_far * d as f64 + 0.5 + 1e-6).floor() as u64).min(d), x)
+    };
+    halves.map(run).collect()
 }

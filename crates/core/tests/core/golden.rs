@@ -27,8 +27,8 @@ const PINNED: &[(&str, u32, u64)] = &[
     ("mean", 1, 15752093657120928152),
     ("counts", 1, 14507598108667099196),
     ("participants", 1, 1149162283895582594),
-    ("patterns", 1, 17993871843855434781),
-    ("bounds", 1, 6904514465426456879),
+    ("patterns", 1, 745481180623909980),
+    ("bounds", 2, 1742796439251814006),
 ];
 
 #[derive(Default)]
@@ -156,7 +156,8 @@ fn of_engine(engine: Engine) -> (u32, u64) {
 fn of_patterns() -> (u32, u64) {
     let mut digest = Digest::default();
     for design in designs() {
-        for population in patterns(&design).iter().map(|pattern| pattern.population(&Fixed(design)).unwrap()) {
+        let all = patterns(&design).into_iter().chain([pattern(Layout::Hardest(Side::Low))]);
+        for population in all.map(|pattern| pattern.population(&Fixed(design)).unwrap()) {
             digest.add(&[population.truth(design.model()), population.baseline(), population.size().unwrap_or(-1.0)]);
             digest.add(&population.contrasts());
         }
@@ -166,8 +167,9 @@ fn of_patterns() -> (u32, u64) {
 
 fn of_bounds() -> (u32, u64) {
     let mut digest = Digest::default();
-    for bound in designs().iter().map(LowerBound::optimised) {
-        digest.add(&[bound.risk, bound.length]);
+    for design in designs() {
+        let bound = LowerBound::optimised(&design);
+        digest.add(&[bound.risk, bound.length, LowerBound::of_channel(&design).unwrap_or(-1.0)]);
     }
     (LowerBound::VERSION, digest.0.digest())
 }

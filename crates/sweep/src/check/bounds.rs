@@ -13,7 +13,7 @@ use crate::summary::SummaryRow;
 /// The relative slack between two computed figures. Each is accurate to about 10⁻⁴.
 const SLACK: f64 = 1e-3;
 /// `least-favourable` is a peak of the risk that has at least this share of the highest.
-const PEAK_SHARE: f64 = 0.99;
+pub(super) const PEAK_SHARE: f64 = 0.99;
 
 /// Whether the row has both figures, and the first is above the second.
 fn exceeds(value: Option<f64>, limit: Option<f64>) -> bool {
@@ -23,7 +23,7 @@ fn exceeds(value: Option<f64>, limit: Option<f64>) -> bool {
 /// Whether the row's population attains `worst_mse`.
 ///
 /// With wider bounds or with groups no population need do so, and another baseline lowers the signs' variance.
-fn is_worst_case(row: &SummaryRow) -> bool {
+pub(super) fn is_worst_case(row: &SummaryRow) -> bool {
     row.kind == PatternKind::LeastFavourable
         && row.bounds == Bounds::Paper
         && row.groups == 1
@@ -61,6 +61,7 @@ fn broken(row: &SummaryRow, fresh: LowerBound, alpha: f64) -> Option<&'static st
         (exceeds(row.lower_bound, Some(fresh.risk)), "lower_bound is above what the design gives"),
         (exceeds(row.length_lower_bound, Some(fresh.length)), "length_lower_bound is above what the design gives"),
         (exceeds(row.lower_bound, row.worst_mse), "lower_bound is above worst_mse"),
+        (exceeds(row.channel_bound, row.worst_mse), "channel_bound is above worst_mse"),
         (
             row.interval == Interval::Certified
                 && exceeds(row.length_lower_bound, row.radius.map(|radius| 2.0 * radius)),

@@ -2,6 +2,7 @@
 
 mod agreement;
 mod bounds;
+mod channel;
 mod coverage;
 mod rate;
 mod review;
@@ -126,6 +127,7 @@ pub fn check(pooled: &[Results]) -> Vec<Finding<'_>> {
             .iter()
             .filter_map(|row| Some(Finding::new(results, row, Check::Agreement, agreement::judge(row, alpha)?)));
         findings.extend(agreements.chain(rate::check(results)).chain(bounds::check(results, alpha)));
+        findings.extend(results.rows.iter().filter_map(|row| channel::judge(results, row, alpha)));
         findings.extend(idle_controls(&findings));
         all.append(&mut findings);
     }

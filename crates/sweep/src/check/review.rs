@@ -80,7 +80,7 @@ impl<'a> Review<'a> {
             let Some(row) = finding.row else { continue };
             let (estimator, regime) = match check {
                 Check::Coverage => (format!("{} ({})", row.estimator, row.interval), row.regime),
-                Check::Rate => (row.estimator.clone(), row.regime),
+                Check::Rate | Check::Channel => (row.estimator.clone(), row.regime),
                 Check::Agreement | Check::Bounds => (row.estimator.clone(), None),
             };
             groups
@@ -146,6 +146,8 @@ impl Display for Review<'_> {
         self.slopes(out)?;
         let title = "Bounds (the worst case and the lower bounds, against each other and the risks)";
         self.digest(out, Check::Bounds, title, ["worst_mse", "lower_bound", "length_lower_bound"])?;
+        let title = "Channel (the measured worst case against the bound for these messages, in the normal limit)";
+        self.digest(out, Check::Channel, title, ["raw_mse", "channel_bound", "ratio"])?;
         for check in Check::ALL {
             for finding in self.against().filter(|finding| finding.check == check).take(LISTED) {
                 out.write_str(&describe(finding))?;

@@ -2,14 +2,14 @@
 
 use std::path::Path;
 
-use welfare_core::{Layout, Pattern, PatternKind, Size};
+use welfare_core::{Layout, Pattern, PatternKind, Side, Size};
 use welfare_tables::{Fields, Node, Result, nearest};
 
 use super::{MAX_ROWS, axis, degree, files, label};
 use crate::key::{Key, pattern_key};
 
 /// Each kind, and the keys that it takes besides `kind`, `label` and `baseline`.
-const KINDS: [(PatternKind, &[&str]); 8] = [
+const KINDS: [(PatternKind, &[&str]); 9] = [
     (PatternKind::Ties, &[]),
     (PatternKind::Constant, &["theta", "sigmas"]),
     (PatternKind::Alternating, &["theta", "sigmas"]),
@@ -17,6 +17,7 @@ const KINDS: [(PatternKind, &[&str]); 8] = [
     (PatternKind::Ramp, &["theta", "sigmas"]),
     (PatternKind::MomentMatched, &["theta", "sigmas", "side", "degree"]),
     (PatternKind::LeastFavourable, &[]),
+    (PatternKind::Hardest, &["side"]),
     (PatternKind::File, &["path", "sheet", "decimal-mark"]),
 ];
 const KEYS: [&str; 11] =
@@ -60,6 +61,11 @@ fn layouts(
     match kind {
         PatternKind::Ties => Ok(vec![(Layout::Ties, Vec::new())]),
         PatternKind::LeastFavourable => Ok(vec![(Layout::LeastFavourable, Vec::new())]),
+        PatternKind::Hardest => {
+            let given = fields.and_then(|fields| fields.get("side")).map(Node::parse).transpose()?;
+            let sides = given.map_or(vec![Side::Low, Side::High], |side| vec![side]);
+            Ok(sides.into_iter().map(|side| (Layout::Hardest(side), vec![side.to_string()])).collect())
+        }
         PatternKind::Constant => sized(&Layout::Constant, &[]),
         PatternKind::Alternating => sized(&Layout::Alternating, &[]),
         PatternKind::Ramp => sized(&Layout::Ramp, &[]),

@@ -25,7 +25,7 @@ pub(super) struct Form {
     /// `λ / (d·(1 − u²))`, which turns the variance into its share of the cost.
     weight: f64,
     /// The contrast, in units of `σ`.
-    contrast: f64,
+    pub(super) contrast: f64,
     /// What the whole form is multiplied by.
     emphasis: f64,
     /// The bias and the variance of `|x|`.
@@ -39,6 +39,11 @@ pub(super) struct Form {
 }
 
 impl Form {
+    /// The bias at the corrections `c`.
+    pub(super) fn bias(&self, c: &[f64]) -> f64 {
+        self.bias + dot(&self.means, &c[self.knots.clone()])
+    }
+
     /// The value at the corrections `c`. Its gradient over `self.knots` goes into `gradient`.
     #[inline(always)]
     pub(super) fn value(&self, c: &[f64], gradient: &mut Vec<f64>) -> f64 {
@@ -109,7 +114,17 @@ impl Forms {
         } else {
             (spacing, people, design.largest_contrast() / design.noise(people))
         };
-        let (d, root) = (design.d() as f64, (people as f64).sqrt());
+        Self::on_grid(design.d() as f64, people, largest, (spacing, step), lambda, ridge)
+    }
+
+    /// The forms of the mean squared error for normal sums, with contrasts up to `largest`.
+    pub(super) fn normal(d: f64, largest: f64) -> Self {
+        Self::on_grid(d, NORMAL_COUNT, largest, (0.25, 0.125), 1.0, 0.0)
+    }
+
+    /// `spacing` is the distance between knots, and `step` the mean one between contrasts.
+    fn on_grid(d: f64, people: u64, largest: f64, (spacing, step): (f64, f64), lambda: f64, ridge: f64) -> Self {
+        let root = (people as f64).sqrt();
         let last_knot = (3.0 * (2.0 * libm::log(d)).sqrt() + 6.0).min(largest + REACH);
         let size = (last_knot / spacing).ceil() as usize;
         // A grid that stopped at the last knot would let the risk explode just beyond it.

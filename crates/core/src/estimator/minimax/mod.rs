@@ -29,7 +29,26 @@ pub(super) const FAMILY: Family = Family {
 
 /// The corrections at the knots with the least largest risk.
 pub(super) fn solve(forms: &Forms, detail: Detail) -> Vec<f64> {
-    solver::least_maximum(forms, if detail == Detail::Coarse { 2e-3 } else { 2e-4 })
+    solver::least_maximum(forms, if detail == Detail::Coarse { 2e-3 } else { 2e-4 }).0
+}
+
+/// One contrast of a least favourable prior, and the minimax rule's bias there, in units of `σ`.
+pub(crate) struct Atom {
+    pub(crate) contrast: f64,
+    pub(crate) weight: f64,
+    pub(crate) bias: f64,
+}
+
+/// The solver's multipliers for `d` normal columns with contrasts up to `largest`, by rising contrast.
+pub(crate) fn least_favourable_prior(d: f64, largest: f64) -> Vec<Atom> {
+    /// Multipliers settle more slowly than the rule does.
+    const TOLERANCE: f64 = 1e-6;
+    /// An atom with less than this weight over `√d` changes no bound, and dropping it frees the room that it took.
+    const NEGLIGIBLE: f64 = 1e-4;
+    let forms = Forms::normal(d, largest);
+    let (corrections, weights) = solver::least_maximum(&forms, TOLERANCE);
+    let atoms = forms.forms.iter().zip(weights).filter(|(_, weight)| *weight > NEGLIGIBLE / d.sqrt());
+    atoms.map(|(form, weight)| Atom { contrast: form.contrast, weight, bias: form.bias(&corrections) }).collect()
 }
 
 fn rule(design: &Design, blocks: Blocks, lambda: f64, detail: Detail) -> Rule {

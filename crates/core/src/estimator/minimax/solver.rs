@@ -109,8 +109,8 @@ impl Point {
     }
 }
 
-/// The `c` whose largest value is within a share `tolerance` of the least, or the best one met.
-pub(super) fn least_maximum(forms: &Forms, tolerance: f64) -> Vec<f64> {
+/// The `c` whose largest value is within a share `tolerance` of the least, or the best one met; and its multipliers.
+pub(super) fn least_maximum(forms: &Forms, tolerance: f64) -> (Vec<f64>, Vec<f64>) {
     let count = forms.forms.len();
     let largest =
         |values: &[f64]| values.iter().fold(0.0, |most: f64, value| if *value <= most { most } else { *value });
@@ -119,7 +119,7 @@ pub(super) fn least_maximum(forms: &Forms, tolerance: f64) -> Vec<f64> {
         Point { c: vec![0.0; forms.size], t: 0.0, y: vec![1.0 / count as f64; count], z: vec![1e100; count] };
     // With huge slacks, a step solves the least-squares problem of equal weights, which is the start.
     let values = evaluate(forms, &point.c, &mut gradients);
-    let mut best = (largest(&values), point.c.clone());
+    let mut best = (largest(&values), point.clone());
     point.c = Newton::new(forms, &point, &gradients).step(&values, &vec![0.0; count]).c;
     let mut values = evaluate(forms, &point.c, &mut gradients);
     point.t = 1.5 * largest(&values);
@@ -129,7 +129,7 @@ pub(super) fn least_maximum(forms: &Forms, tolerance: f64) -> Vec<f64> {
     for _ in 0..MOST_ROUNDS {
         let worst = largest(&values);
         if worst < best.0 {
-            best = (worst, point.c.clone());
+            best = (worst, point.clone());
         }
         if !worst.is_finite() || (worst - point.t).abs() + point.gap() < tolerance * worst {
             break;
@@ -151,5 +151,5 @@ pub(super) fn least_maximum(forms: &Forms, tolerance: f64) -> Vec<f64> {
         point = point.advanced(&newton.step(&curved, &products), 0.95);
         values = evaluate(forms, &point.c, &mut gradients);
     }
-    best.1
+    (best.1.c, best.1.y)
 }
