@@ -23,6 +23,7 @@
 //! The crate opens no file and starts no thread, and gives the same bits on every processor.
 
 mod allocation;
+mod asymptotic;
 mod channel;
 mod decision;
 mod design;
@@ -50,6 +51,7 @@ mod tally;
 mod yardstick;
 
 pub use allocation::Allocation;
+pub use asymptotic::{CandidateRate, PathBounds, PathSlopes, RateJudgement, RateVerdict, ResourcePath};
 pub use channel::{Channel, Record, ShortMessage};
 pub use decision::{Decision, Effects, Personalising};
 pub use design::{Blocks, Bounds, Design, MAX_LISTED_STRATA, Model, Target};

@@ -47,7 +47,7 @@ impl MatchedPriors {
         Self::table().get(degree as usize / 2).cloned().unwrap_or_else(|| Self::remez(degree))
     }
 
-    pub(super) fn table() -> &'static [Self] {
+    pub(crate) fn table() -> &'static [Self] {
         static TABLE: LazyLock<Vec<MatchedPriors>> =
             LazyLock::new(|| (0..=MOST_TABLED).step_by(2).map(MatchedPriors::remez).collect());
         &TABLE
@@ -110,7 +110,7 @@ impl MatchedPriors {
     }
 
     /// The larger of the two standard deviations of `|u|`.
-    pub(super) fn largest_sd(&self) -> f64 {
+    pub(crate) fn largest_sd(&self) -> f64 {
         let [low, high] = [Side::Low, Side::High].map(|side| {
             let mean = self.mean(side);
             self.magnitudes(side).map(|(x, mass)| mass * (x - mean) * (x - mean)).sum::<f64>()

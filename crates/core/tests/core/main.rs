@@ -1,5 +1,6 @@
 //! The library against brute force, published values and its own guarantees.
 
+mod asymptotic;
 mod channel_bound;
 mod channels;
 mod decisions;
