@@ -4,7 +4,7 @@ use std::path::{Path, PathBuf};
 
 use clap::{ArgGroup, Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
-use welfare_core::{Bounds, Groups, InstructionSet, Interval, Model, Target};
+use welfare_core::{Bounds, CandidateRate, Groups, InstructionSet, Interval, Model, Target};
 use welfare_figures::{ImageFormat, TableFormat};
 use welfare_sweep::Shard;
 use welfare_tables::Source;
@@ -129,6 +129,22 @@ pub(crate) enum Command {
                             --pattern '{ kind = \"constant\", sigmas = [1, 2] }'"
     )]
     Risk(RiskArguments),
+    /// Bound the minimax risk and the honest length at any size, along t = S·d^P·L^Q
+    #[command(allow_negative_numbers = true)]
+    #[command(after_help = "Example:\n  welfare bounds --log-factor 1e6 --scale 16 --d-power 2 --log-power 1")]
+    Bounds(BoundsArguments),
+    /// Weigh the paper's rate against rivals: what was measured, and what the bounds decide
+    #[command(after_help = "Example:\n  welfare rates results/dense --rival rho,L=0.5")]
+    Rates {
+        #[command(flatten)]
+        folders: Folders,
+        /// One more rate to judge, such as d=2,t=-1,L=-2 or rho,L=0.5. It may be repeated
+        #[arg(long, value_name = "POWERS")]
+        rival: Vec<CandidateRate>,
+        /// Print one JSON object for each regime and rate
+        #[arg(long)]
+        json: bool,
+    },
     /// Find the least n that guarantees a precision
     #[command(allow_negative_numbers = true, after_help = "Example:\n  welfare plan --d 16 --epsilon 1 --length 0.1")]
     Plan(PlanArguments),
@@ -194,6 +210,28 @@ pub(crate) struct Folders {
     /// Result folders, which are pooled
     #[arg(required = true, value_name = "DIR")]
     pub(crate) paths: Vec<PathBuf>,
+}
+
+#[derive(Args)]
+pub(crate) struct BoundsArguments {
+    /// L = ln(e·d), from 2 to 1e6
+    #[arg(long, value_name = "L")]
+    pub(crate) log_factor: f64,
+    /// The constant factor of t
+    #[arg(long, value_name = "S", default_value_t = 1.0)]
+    pub(crate) scale: f64,
+    /// The power of d in t
+    #[arg(long, value_name = "P")]
+    pub(crate) d_power: f64,
+    /// The power of L in t
+    #[arg(long, value_name = "Q", default_value_t = 0.0)]
+    pub(crate) log_power: f64,
+    /// The privacy budget, at most 1
+    #[arg(long, value_name = "E", default_value_t = 1.0)]
+    pub(crate) epsilon: f64,
+    /// Print one JSON object
+    #[arg(long)]
+    pub(crate) json: bool,
 }
 
 #[derive(Args)]

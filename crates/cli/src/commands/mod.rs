@@ -5,6 +5,7 @@ mod estimate;
 mod init;
 mod predict;
 mod present;
+mod rates;
 mod sweep;
 mod trial;
 
@@ -32,6 +33,8 @@ pub(crate) fn run(command: Command) -> Result<bool> {
             present::table(&folders.paths, format, versus.as_deref(), worst)
         }
         Command::Risk(arguments) => predict::risk(&arguments),
+        Command::Bounds(arguments) => rates::bounds(&arguments),
+        Command::Rates { folders, rival, json } => rates::rates(&folders.paths, &rival, json),
         Command::Plan(arguments) => predict::plan(&arguments),
         Command::Protocol { protocol, json } => trial::protocol(&protocol, json),
         Command::Tabulate { protocol, data, sheet } => trial::tabulate(&protocol, &sheet.of(&data)),

@@ -16,6 +16,7 @@ mod lost_work;
 mod outputs;
 mod pattern_files;
 mod predict;
+mod rates;
 mod reports;
 mod saved_files;
 mod sweep;

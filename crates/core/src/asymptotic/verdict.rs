@@ -27,6 +27,16 @@ named_enum! {
     }
 }
 
+impl RateVerdict {
+    /// The decision rule, in words.
+    pub fn rule() -> String {
+        format!(
+            "A rate stands if both slopes are within ±{LEVEL_SLOPE} on every path. It is rejected if on some path the upper\n\
+             bound's is below -{DRIFTING_SLOPE}, or the lower bound's above {DRIFTING_SLOPE}."
+        )
+    }
+}
+
 impl ResourcePath {
     /// The paths along which a rate is judged in a regime, at `ε = 1`.
     pub fn of_regime(regime: Regime) -> Vec<Self> {

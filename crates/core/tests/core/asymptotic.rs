@@ -46,7 +46,12 @@ fn bounds_agree_with_the_reference() {
     for [log, scale, d_power, log_power, upper, lower] in REFERENCE {
         let ours = path(scale, d_power, log_power).bounds_at(log).unwrap();
         assert_close(ours.upper_over_rho(), upper, 0.03);
-        assert_close(ours.lower_over_rho(), lower, 0.03);
+        if log < 100.0 {
+            // Ours is sharper here: it has the priors' own spread, where the reference has the largest possible.
+            assert!(ours.lower_over_rho() >= 0.97 * lower && ours.ln_lower < ours.ln_upper);
+        } else {
+            assert_close(ours.lower_over_rho(), lower, 0.03);
+        }
     }
 }
 

@@ -23,7 +23,7 @@ fn exceeds(value: Option<f64>, limit: Option<f64>) -> bool {
 /// Whether the row's population attains `worst_mse`.
 ///
 /// With wider bounds or with groups no population need do so, and another baseline lowers the signs' variance.
-pub(super) fn is_worst_case(row: &SummaryRow) -> bool {
+pub(crate) fn is_worst_case(row: &SummaryRow) -> bool {
     row.kind == PatternKind::LeastFavourable
         && row.bounds == Bounds::Paper
         && row.groups == 1

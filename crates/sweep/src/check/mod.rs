@@ -12,6 +12,7 @@ use std::collections::HashMap;
 use serde::ser::{Serialize, SerializeMap, Serializer};
 use welfare_core::Yardstick;
 
+pub(crate) use self::bounds::is_worst_case;
 pub use self::rate::{Slope, worst_cases};
 pub use self::review::Review;
 use crate::results::Results;
