@@ -34,7 +34,7 @@ fn text(n: &str) -> String {
 }
 
 #[test]
-fn a_users_rows_get_every_check_but_agreement() {
+fn a_users_rows_get_every_check_that_needs_no_prediction() {
     let mut pooled = [as_a_users(swept(&Study::new(), "r", &text("1e6")))];
     let count = |pooled: &[Results], check, verdict| {
         let findings = Review::new(pooled, false).findings;
@@ -43,7 +43,7 @@ fn a_users_rows_get_every_check_but_agreement() {
             .filter(|finding| finding.row.is_some() && (finding.check, finding.verdict) == (check, verdict))
             .count()
     };
-    assert_eq!(Check::ALL.map(|check| count(&pooled, check, Verdict::Pass)), [2, 0, 2, 2]);
+    assert_eq!(Check::ALL.map(|check| count(&pooled, check, Verdict::Pass)), [2, 0, 2, 2, 0]);
     assert!(Review::new(&pooled, true).passes());
     pooled[0].rows[0].coverage.value = Some(0.5);
     pooled[0].rows[1].length.value = Some(0.4);
