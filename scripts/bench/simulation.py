@@ -43,6 +43,27 @@ def engine(bench: Bench) -> None:
     table("The engine and the store alone, for d below 256", heading, rows(small, "--shard=0/1"))
 
 
+def totals(bench: Bench) -> None:
+    def milliseconds(name: str, d: int, replicates: int) -> float:
+        """For each replicate, net of the fit."""
+        texts = (f'engine = "{name}"\n' + experiment(d, min(200 * d * d, 2**53), count) for count in (0, replicates))
+        fitting, whole = (bench.sweep(text, tries=2).seconds for text in texts)
+        return (whole - fitting) * 1e3 / replicates
+
+    def row(power: int) -> list[object]:
+        d = 2**power
+        slow = milliseconds("counts", d, max(1, bench.size(3e8) // d))
+        fast = milliseconds("totals", d, bench.size(1e7 / d**0.5))
+        return [f"2^{power}", slow, fast, f"**{slow / fast:.1f}×**"]
+
+    powers = [power for power in (8, 12, 16, 20, 30) if 2**power <= bench.size(2e9)]
+    table(
+        "`minimax` at ties, per replicate, on one thread",
+        ["d", "`counts`: ms", "`totals`: ms", "ratio"],
+        map(row, powers),
+    )
+
+
 def writing(bench: Bench) -> None:
     def row(d: int, theta: float) -> list[object]:
         count = bench.size(4e6)

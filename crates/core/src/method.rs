@@ -132,4 +132,9 @@ pub trait Method: Sync {
     fn worst_contrast(&self) -> Option<f64> {
         None
     }
+
+    /// The built-in procedure that it is, if any. [`Engine::Totals`](crate::Engine::Totals) reads the rule from it.
+    fn as_procedure(&self) -> Option<&crate::Procedure> {
+        None
+    }
 }

@@ -250,7 +250,7 @@ impl Procedure {
     }
 
     /// The blocks and the rule of the estimate, and those of the interval's centre.
-    fn sides(&self) -> [(Blocks, &Rule); 2] {
+    pub(crate) fn sides(&self) -> [(Blocks, &Rule); 2] {
         let own = (self.blocks, &self.rule);
         [own, self.second.as_ref().map_or(own, |second| (second.blocks, &second.rule))]
     }
@@ -380,6 +380,10 @@ impl Procedure {
 }
 
 impl Method for Procedure {
+    fn as_procedure(&self) -> Option<&Procedure> {
+        Some(self)
+    }
+
     fn design(&self) -> &Design {
         &self.design
     }

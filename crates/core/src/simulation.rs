@@ -14,6 +14,7 @@ use crate::sums::ColumnSums;
 ///
 /// Replicate `r` depends on the seed, the population, the channel and the block sizes, and on
 /// nothing else: not on which other replicates are drawn, nor on the thread or the processor.
+/// Under [`Engine::Totals`] it depends on the procedure's rule and knots too.
 /// A range of replicates that runs backwards is empty.
 ///
 /// ```
@@ -36,13 +37,22 @@ fn count(replicates: &Range<u64>) -> usize {
 }
 
 impl<'a, M: Method + ?Sized> Simulation<'a, M> {
-    /// Names the random streams. Methods with equal block sizes get the same draws.
+    /// Names the random streams. Methods with equal block sizes get the same draws, except from `totals`.
     pub fn new(method: &'a M, population: &Population, engine: Engine, seed: u64) -> Result<Self> {
-        Ok(Self { method, draws: Draws::new(method.design(), method.blocks(), population, engine, seed)? })
+        Ok(Self { method, draws: Draws::new(method, population, engine, seed)? })
     }
 
     /// The method's answer to each replicate. It is asked about whole batches, whatever the range.
     pub fn answers(&self, replicates: Range<u64>) -> Result<Vec<Answer>> {
+        if let Some(procedure) = self.method.as_procedure()
+            && let Some(totals) = self.draws.totals(replicates.clone())
+        {
+            let combiners = procedure.combiners();
+            let answer = |(totals, signs): ([f64; 2], f64)| {
+                procedure.answer_around([0, 1].map(|side| combiners[side](signs, totals[side])))
+            };
+            return Ok(totals.zip(self.signs(replicates)).map(answer).collect());
+        }
         let size = Batch::whole_size(self.method.design().d());
         let mut answers = Vec::with_capacity(count(&replicates));
         while answers.len() < count(&replicates) {
@@ -58,8 +68,10 @@ impl<'a, M: Method + ?Sized> Simulation<'a, M> {
     }
 
     /// The column sums behind each replicate. They take memory in proportion to `d`.
+    ///
+    /// Trials that [`Engine::Totals`] draws have none, and the list is then empty.
     pub fn column_sums(&self, replicates: Range<u64>) -> Vec<ColumnSums> {
-        if replicates.is_empty() {
+        if replicates.is_empty() || self.draws.lacks_columns() {
             return Vec::new();
         }
         let (batch, has_vectors) = (self.draws.batch(replicates), self.method.blocks().evaluation > 0);
@@ -70,6 +82,10 @@ impl<'a, M: Method + ?Sized> Simulation<'a, M> {
             counts: trial.counts.into(),
         });
         owned.collect()
+    }
+
+    fn signs(&self, replicates: Range<u64>) -> Vec<f64> {
+        if replicates.is_empty() { Vec::new() } else { self.draws.signs(replicates) }
     }
 }
 
@@ -120,10 +136,6 @@ impl Simulation<'_, Procedure> {
         totals
     }
 
-    fn signs(&self, replicates: Range<u64>) -> Vec<f64> {
-        if replicates.is_empty() { Vec::new() } else { self.draws.signs(replicates) }
-    }
-
     /// For each replicate, `width` totals over all columns. `of_tile` gives them for the replicates of one tile.
     fn totals_by<Scratch: Default>(
         &self,
@@ -134,6 +146,9 @@ impl Simulation<'_, Procedure> {
     ) -> Vec<f64> {
         if replicates.is_empty() {
             return Vec::new();
+        }
+        if let Some(totals) = self.draws.totals(replicates.clone()) {
+            return totals.flat_map(|pair| pair.into_iter().take(width)).collect();
         }
         // A second rule reads no block that the first does not.
         let (rule, blocks) = (self.method.rule(), self.method.blocks());

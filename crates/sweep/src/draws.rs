@@ -5,7 +5,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use serde::Serialize;
-use welfare_core::{Answer, ColumnSums, MAX_LISTED_STRATA, Method};
+use welfare_core::{Answer, ColumnSums, Engine, MAX_LISTED_STRATA, Method};
 use welfare_tables::{Column, Error, Footer, Kind, ParquetWriter, Result, Staged, Value, check_replaceable};
 
 use crate::computed::{Computed, Fit};
@@ -55,7 +55,15 @@ fn whole(sums: &[f64]) -> Vec<i64> {
     sums.iter().map(|sum| *sum as i64).collect()
 }
 
-fn check_listed(row: &Row) -> Result<()> {
+/// Refuses a row whose column sums do not exist, or are too many to list.
+fn check_listed(experiment: &Experiment, row: &Row) -> Result<()> {
+    if experiment.engine_used(row, || Fit::new(&row.design, experiment.entries(row).1))? == Engine::Totals {
+        return Err(Error::Input(format!(
+            "{} has no column sums, since engine = \"totals\" draws only the rule's total over them; \
+             engine = \"counts\" draws column sums of the same law",
+            experiment.describe(row)
+        )));
+    }
     match row.design.d() {
         d if d > MAX_LISTED_STRATA => {
             Err(Error::Input(format!("d = {d} is past the limit of 2^24 for column sums that are listed one by one")))
@@ -68,7 +76,8 @@ fn check_listed(row: &Row) -> Result<()> {
 fn prepare(experiment: &Experiment, row: &Row, fit: &Fit) -> Result<(Computed, SummaryRow, u64)> {
     let (pattern, estimator) = experiment.entries(row);
     let computed = fit.on(pattern)?;
-    let described = computed.describe(&row.design, pattern, estimator, experiment.engine, experiment.seed);
+    let described =
+        computed.describe(&row.design, pattern, estimator, experiment.engine_used(row, || Ok(fit))?, experiment.seed);
     let count = row.replicates.count(&computed.prediction);
     Ok((computed, described, count))
 }
@@ -110,7 +119,7 @@ pub fn replay(experiment: &Experiment, cell: &str, estimator: &str, replicate: u
     // An estimator's name is a keyword, whose label is in lower case however it was typed.
     let row = labelled(estimator).or_else(|| labelled(&estimator.to_lowercase()));
     let row = row.ok_or_else(|| Error::Input(format!("cell {cell} has no estimator with the label `{estimator}`")))?;
-    check_listed(row)?;
+    check_listed(experiment, row)?;
     let fit = Fit::new(&row.design, experiment.entries(row).1)?;
     let (computed, described, count) = prepare(experiment, row, &fit)?;
     if replicate >= count {
@@ -188,7 +197,7 @@ fn holds_draws(path: &Path) -> bool {
 /// It replaces an earlier table of draws, and no other file.
 pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer) -> Result<()> {
     check_replaceable(path, "a table of draws", holds_draws)?;
-    experiment.rows.iter().try_for_each(check_listed)?;
+    experiment.rows.iter().try_for_each(|row| check_listed(experiment, row))?;
     let sums = |row: &Row| row.replicates.max as f64 * row.design.d() as f64;
     let total: f64 = experiment.rows.iter().map(sums).sum();
     if total > MAX_REPLICATES as f64 {

@@ -56,10 +56,16 @@ impl Display for Overview {
         let [mse, ratio, predicted, coverage, length] = FIGURES;
         let table = match &self.0 {
             Content::Rows(rows) => {
+                let levels_differ = rows.iter().any(|row| row.level != rows[0].level);
                 let line = |row: &SummaryRow| {
                     let [mse, ratio, predicted, coverage, length] = figures(row).map(brief_or_dash);
                     let (n, d, epsilon) = (row.n.to_string(), row.d.to_string(), row.epsilon.to_string());
-                    [n, d, epsilon, row.pattern.clone(), row.estimator.clone(), mse, ratio, predicted, coverage, length]
+                    let estimator = if levels_differ {
+                        format!("{} at {}", row.estimator, row.level)
+                    } else {
+                        row.estimator.clone()
+                    };
+                    [n, d, epsilon, row.pattern.clone(), estimator, mse, ratio, predicted, coverage, length]
                 };
                 let heading = ["n", "d", "epsilon", "pattern", "estimator", mse, ratio, predicted, coverage, length];
                 aligned(heading, rows.iter().map(line))

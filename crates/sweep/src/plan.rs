@@ -98,7 +98,7 @@ pub(crate) fn fit_key(experiment: &Experiment, row: &Row) -> Key {
 impl Job {
     /// For a row whose fit serves this many patterns.
     fn new(experiment: &Experiment, row: &Row, patterns: usize, generation: u32) -> Self {
-        let ((pattern, entry), engine, design) = (experiment.entries(row), experiment.engine, &row.design);
+        let ((pattern, entry), engine, design) = (experiment.entries(row), row.engine, &row.design);
         let computed = key(&("computed", fit_key(experiment, row), Pattern::VERSION, pattern.key));
         let blocks = cost::likely_vector_blocks(entry.profile(), design);
         Self {
@@ -111,7 +111,7 @@ impl Job {
                 engine.batch_size(design.d())
             },
             setup_cost: cost::setup(entry.profile(), design, patterns),
-            replicate_cost: cost::replicate(engine, design, pattern, blocks),
+            replicate_cost: cost::replicate(cost::likely_engine(row, pattern, entry), design, pattern, blocks),
         }
     }
 

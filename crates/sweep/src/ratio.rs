@@ -5,6 +5,8 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use welfare_core::Engine;
+
 use crate::results::Results;
 use crate::squared_errors::SquaredErrors;
 use crate::summary::{Measured, SummaryRow};
@@ -35,7 +37,9 @@ struct Placed<'a> {
 /// Whether two rows of one cell name the same random streams. Each estimator has its own least favourable `theta`.
 fn share_streams(row: &SummaryRow, rival: &SummaryRow) -> bool {
     let streams = |row: &SummaryRow| (row.seed, row.baseline_block, row.pilot_block, row.evaluation_block, row.theta);
-    streams(row) == streams(rival)
+    // `totals` names its streams by the rule too, so its rows have the very same estimates or independent ones.
+    let has_totals = [row.engine, rival.engine].contains(&Engine::Totals);
+    streams(row) == streams(rival) && (!has_totals || row.mse == rival.mse)
 }
 
 /// The ratio from the summary alone. Rows that share draws get the largest error that any covariance could give.

@@ -3,6 +3,7 @@
 use std::ops::Range;
 use std::path::{Path, PathBuf};
 
+use welfare_core::Engine;
 use welfare_tables::Result;
 
 use crate::computed::{Computed, Fit};
@@ -69,4 +70,12 @@ impl Holding {
     pub(crate) fn missing(&self) -> u64 {
         self.gaps.iter().map(length).sum()
     }
+}
+
+/// The engine that draws a row. Finished rows outlive their fit's journal, so a lost fit is made again.
+pub(crate) fn engine_used(reader: &mut Reader, experiment: &Experiment, row: &Row) -> Result<Engine> {
+    experiment.engine_used(row, || match read_fit(reader, experiment, row)? {
+        Some(fit) => Ok(fit),
+        None => Fit::new(&row.design, experiment.entries(row).1),
+    })
 }

@@ -20,6 +20,7 @@ mod rates;
 mod reports;
 mod saved_files;
 mod sweep;
+mod totals;
 mod trial;
 mod trial_files;
 mod unpredicted;

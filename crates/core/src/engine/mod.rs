@@ -1,4 +1,4 @@
-//! Simulated trials, delivered as column sums.
+//! Simulated trials, delivered as column sums or as a rule's totals over them.
 
 mod binomial;
 mod counts;
@@ -6,16 +6,19 @@ mod grouped;
 mod multinomial;
 mod participants;
 mod rejection;
+mod staircase;
 mod stream;
+mod totals;
 
 use std::ops::Range;
 
 use rand::Rng;
 
 use self::stream::Key;
+use self::totals::Totals;
 use crate::design::{Blocks, Design, MAX_LISTED_STRATA};
 use crate::error::{Result, require};
-use crate::method::Batch;
+use crate::method::{Batch, Method};
 use crate::named::named_enum;
 use crate::population::Population;
 use crate::sums::PART;
@@ -24,7 +27,7 @@ use crate::sums::PART;
 const MAX_SIGNS: f64 = 1e11;
 
 named_enum! {
-    /// How trials are simulated. The two have the same law and different draws.
+    /// How trials are simulated. All have the same law and different draws.
     #[derive(Default)]
     Engine {
         /// The column sums directly, in `O(d)` for a replicate.
@@ -32,6 +35,8 @@ named_enum! {
         Counts = "counts",
         /// Every record and message, in `O(n·d)`.
         Participants = "participants",
+        /// A rule's total over tied columns, in `O(√d)`, with no column sums. See [`Engine::used_for`].
+        Totals = "totals",
     }
 }
 
@@ -40,7 +45,7 @@ impl Engine {
     pub fn check(self, design: &Design) -> Result<()> {
         let (n, d) = (design.n(), design.d());
         require!(
-            self == Self::Counts || (d <= MAX_LISTED_STRATA && n as f64 * d as f64 <= MAX_SIGNS),
+            self != Self::Participants || (d <= MAX_LISTED_STRATA && n as f64 * d as f64 <= MAX_SIGNS),
             "n = {n} and d = {d} are past the limits of engine = \"participants\" (d up to 2^24, n·d up to \
              {MAX_SIGNS:e}); engine = \"counts\" draws the same law"
         );
@@ -51,13 +56,25 @@ impl Engine {
     pub fn version(self) -> u32 {
         match self {
             Self::Counts | Self::Participants => 1,
+            // It leaves some trials to `counts`, so it changes whenever that does.
+            Self::Totals => 1 + Self::Counts.version(),
         }
+    }
+
+    /// The engine that draws a method's trials when this one is asked for.
+    ///
+    /// `Totals` serves exact ties and a procedure that is piecewise linear in one block with one group. It leaves
+    /// all else to `Counts`.
+    pub fn used_for(self, method: &(impl Method + ?Sized), population: &Population) -> Self {
+        let has_totals =
+            || population.largest_contrast() == 0.0 && method.as_procedure().and_then(totals::knots).is_some();
+        if self == Self::Totals && !has_totals() { Self::Counts } else { self }
     }
 
     /// Replicates that are drawn together. Work split at multiples of this draws nothing twice.
     pub fn batch_size(self, d: u64) -> u64 {
         match self {
-            Self::Counts => counts::batch_size(d),
+            Self::Counts | Self::Totals => counts::batch_size(d),
             Self::Participants => 1,
         }
     }
@@ -77,23 +94,25 @@ pub(crate) struct Tile<'a> {
 /// The child of a simulation's key that gives its batches' seeds. The three blocks have 0, 1 and 2.
 const SEEDS: u64 = 3;
 
-/// The column sums of an endless sequence of trials. It knows nothing of what will be done with them.
+/// The column sums of an endless sequence of trials. Only `totals` knows what will be done with them.
 pub(crate) struct Draws {
     design: Design,
     blocks: Blocks,
     population: Population,
     engine: Engine,
+    /// Present exactly when the engine is `totals`.
+    totals: Option<Totals>,
     key: Key,
 }
 
 impl Draws {
     pub(crate) fn new(
-        design: &Design,
-        blocks: Blocks,
+        method: &(impl Method + ?Sized),
         population: &Population,
         engine: Engine,
         seed: u64,
     ) -> Result<Self> {
+        let (design, blocks, engine) = (method.design(), method.blocks(), engine.used_for(method, population));
         engine.check(design)?;
         population.check(design)?;
         let mut words = vec![seed, design.delta().to_bits(), blocks.baseline, blocks.pilot, blocks.evaluation];
@@ -101,20 +120,35 @@ impl Draws {
         if design.is_grouped() {
             words.extend([design.groups(), design.kappa().to_bits()]);
         }
+        let procedure = method.as_procedure().filter(|_| engine == Engine::Totals);
+        let totals = procedure.and_then(|procedure| Some(Totals::new(procedure, &totals::knots(procedure)?)));
+        words.extend(totals.iter().flat_map(Totals::identity));
         Ok(Self {
             design: *design,
             blocks: blocks.checked(design)?,
             population: population.clone(),
             engine,
+            totals,
             key: Key::new(&words),
         })
+    }
+
+    /// Whether the engine in use is `totals`.
+    pub(crate) fn lacks_columns(&self) -> bool {
+        self.totals.is_some()
+    }
+
+    /// The totals of the procedure's two rules in each replicate, if the engine draws them directly.
+    pub(crate) fn totals(&self, replicates: Range<u64>) -> Option<impl Iterator<Item = [f64; 2]>> {
+        let (totals, evaluation_block) = (self.totals.as_ref()?, self.key.child(2));
+        Some(replicates.map(move |replicate| totals.draw(evaluation_block.child(replicate))))
     }
 
     /// The number of parts in a replicate, each of which can be drawn alone.
     pub(crate) fn parts(&self) -> u64 {
         match self.engine {
             Engine::Counts if !self.design.is_grouped() => self.design.d().div_ceil(PART),
-            Engine::Counts | Engine::Participants => 1,
+            Engine::Counts | Engine::Participants | Engine::Totals => 1,
         }
     }
 
@@ -125,13 +159,14 @@ impl Draws {
             Engine::Counts if self.design.is_grouped() => self.draw_grouped(people[1], replicates, visit),
             Engine::Counts => self.draw_counts(people, replicates, part, visit),
             Engine::Participants => self.draw_participants(people, replicates, visit),
+            Engine::Totals => unreachable!("callers ask `lacks_columns` or `totals` first"),
         }
     }
 
     /// The sum of the one-sign messages in each replicate.
     pub(crate) fn signs(&self, replicates: Range<u64>) -> Vec<f64> {
         match self.engine {
-            Engine::Counts => self.draw_sign_counts(replicates),
+            Engine::Counts | Engine::Totals => self.draw_sign_counts(replicates),
             Engine::Participants => self.draw_sign_participants(replicates),
         }
     }

@@ -52,6 +52,19 @@ impl Rule {
         self.terms.iter().all(|term| term.pilot.is_odd() == term.evaluation.is_odd())
     }
 
+    /// The values of `|s|/√m` between which it is linear, if it is even, piecewise linear and has no pilot.
+    pub(crate) fn knots(&self) -> Option<Vec<f64>> {
+        let mut places = Vec::new();
+        for term in &self.terms {
+            match (&term.pilot, &term.evaluation) {
+                (Shape::One, Shape::Abs) => {}
+                (Shape::One, Shape::Linear(knots)) => places.extend(knots.places()),
+                _ => return None,
+            }
+        }
+        Some(places)
+    }
+
     pub(crate) fn uses_pilot(&self) -> bool {
         self.terms.iter().any(|term| term.pilot != Shape::One)
     }

@@ -108,7 +108,7 @@ fn predictions_bracket_the_enumerated_risk() {
 }
 
 /// Kolmogorov and Smirnov's two-sample test, which ties only make more cautious.
-fn same_law(mut a: Vec<f64>, mut b: Vec<f64>) -> bool {
+pub(crate) fn same_law(mut a: Vec<f64>, mut b: Vec<f64>) -> bool {
     a.sort_by(f64::total_cmp);
     b.sort_by(f64::total_cmp);
     let below =

@@ -153,6 +153,19 @@ fn of_engine(engine: Engine) -> (u32, u64) {
     (engine.version(), digest.0.digest())
 }
 
+fn of_totals() -> (u32, u64) {
+    let mut digest = Digest::default();
+    let table = Some(Knots::new(vec![(0.0, 0.3), (0.7, -0.2), (2.5, 2.0)]).unwrap().into());
+    let estimator =
+        Estimator::new("table", Options { table, baseline_share: Some(0.2), ..Options::default() }).unwrap();
+    for (n, d) in [(11, 3), (100_000, 300), (1 << 50, 1 << 22)] {
+        let procedure = estimator.fit(&crate::design(n, d, 1.0)).unwrap();
+        let population = Pattern::TIES.population(&procedure).unwrap();
+        digest.add(&Simulation::new(&procedure, &population, Engine::Totals, 5).unwrap().raw_estimates(3..9));
+    }
+    (Engine::Totals.version(), digest.0.digest())
+}
+
 fn of_patterns() -> (u32, u64) {
     let mut digest = Digest::default();
     for design in designs() {
@@ -180,7 +193,11 @@ fn numbers_are_those_of_their_versions_on_every_instruction_set() {
         set.set_as_widest();
         let families = Estimator::names().map(|name| (name, of_family(name)));
         let engines = [Engine::Counts, Engine::Participants].map(|engine| (engine.name(), of_engine(engine)));
-        let all = families.chain(engines).chain([("patterns", of_patterns()), ("bounds", of_bounds())]);
+        let all = families.chain(engines).chain([
+            ("totals", of_totals()),
+            ("patterns", of_patterns()),
+            ("bounds", of_bounds()),
+        ]);
         let lines = all.map(|(name, (version, digest))| (name, version, digest));
         let changed: Vec<_> = lines.filter(|line| !PINNED.contains(line)).collect();
         assert!(changed.is_empty(), "{set}: {changed:?}");

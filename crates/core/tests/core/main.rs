@@ -13,6 +13,7 @@ mod methods;
 mod reference;
 mod second_rule;
 mod tapered;
+mod totals;
 
 use welfare_core::{Design, Estimator, Layout, Model, Options, Pattern, Procedure, Size};
 

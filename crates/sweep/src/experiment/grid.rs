@@ -53,9 +53,9 @@ fn read_resource(node: &Node) -> Result<People> {
 }
 
 impl<'a> Grid<'a> {
-    pub(super) const KEYS: [&'static str; 7] = {
+    pub(super) const KEYS: [&'static str; 8] = {
         let [d, epsilon, n, t] = AXIS_KEYS;
-        [d, epsilon, n, t, "estimators", "patterns", "replicates"]
+        [d, epsilon, n, t, "estimators", "patterns", "replicates", "engine"]
     };
 
     pub(super) fn read(node: &Node, fields: Fields<'a>) -> Result<Self> {

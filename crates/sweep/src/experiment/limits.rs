@@ -32,7 +32,7 @@ pub(super) fn check(document: &Node, grids: &[Node]) -> Result<()> {
             Some(node) => Replicates::read(node)?,
             None => Replicates::DEFAULT,
         };
-        let added = combinations(grid, AXIS_KEYS) * estimators as f64 * patterns;
+        let added = combinations(grid, AXIS_KEYS) * combinations(document, ["level"]) * estimators as f64 * patterns;
         rows += added;
         replicates += added * each.max as f64;
         if rows > MAX_ROWS as f64 {

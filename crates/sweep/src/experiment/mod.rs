@@ -10,6 +10,7 @@ mod patterns;
 mod replicates;
 mod rows;
 
+use std::borrow::Borrow;
 use std::path::{Component, Path, PathBuf};
 
 use welfare_core::{Design, Engine, Method, Model, Simulation};
@@ -21,6 +22,7 @@ pub use self::external::Methods;
 pub(crate) use self::external::{Answerer, Command};
 pub use self::patterns::PatternEntry;
 pub(crate) use self::replicates::{MAX_REPLICATES, Replicates};
+use crate::computed::Fit;
 use crate::key::{design_fields, key};
 
 /// The most summary rows in an experiment.
@@ -47,6 +49,8 @@ pub(crate) struct Row {
     pub(crate) pattern: usize,
     pub(crate) estimator: usize,
     pub(crate) replicates: Replicates,
+    /// The one that is asked for. [`Experiment::engine_used`] gives the one that draws.
+    pub(crate) engine: Engine,
 }
 
 /// A study: a grid of cells, and the estimators to run in them.
@@ -57,10 +61,9 @@ pub struct Experiment {
     /// The file that the text came from.
     pub(crate) path: PathBuf,
     pub(crate) seed: u64,
-    pub(crate) engine: Engine,
     pub(crate) estimators: Vec<EstimatorEntry>,
     pub(crate) patterns: Vec<PatternEntry>,
-    /// By `d`, `ε` and `n`, and then by pattern and estimator in the file's order.
+    /// By `d`, `ε`, `n` and level, and then by pattern and estimator in the file's order.
     pub(crate) rows: Vec<Row>,
 }
 
@@ -80,20 +83,22 @@ fn degree(node: &Node) -> Result<u32> {
     degree.try_into().map_err(|_| node.error(format!("degree = {degree} is past the limit of 32")))
 }
 
-fn read_model(fields: Fields) -> Result<Model> {
+/// The model at each level, of which there is at least one.
+fn read_models(fields: Fields) -> Result<Vec<Model>> {
     let mut model = Model::default();
     // In this order each key can be judged as soon as it is read, and blamed for its own fault.
-    for key in ["bounds", "target", "treatment-probability", "level"] {
+    for key in ["bounds", "target", "treatment-probability"] {
         let Some(node) = fields.get(key) else { continue };
         match key {
             "bounds" => model.bounds = node.parse()?,
             "target" => model.target = node.parse()?,
-            "level" => model.level = node.number()?,
             _ => model.treatment_probability = node.number()?,
         }
         node.blame(model.validate())?;
     }
-    Ok(model)
+    let check = |level| Model { level, ..model }.validate().map(|_| level);
+    let levels = fields.read("level", |node| axis::numbers(node, check))?.unwrap_or(vec![model.level]);
+    Ok(levels.into_iter().map(|level| Model { level, ..model }).collect())
 }
 
 /// The `rate-band` of an experiment file, which is all that is needed of one to judge its results.
@@ -131,12 +136,11 @@ impl Experiment {
             text: text.into(),
             path: path.into(),
             seed: fields.read("seed", Node::whole)?.unwrap_or(1),
-            engine: fields.read("engine", Node::parse)?.unwrap_or_default(),
             estimators: Vec::new(),
             patterns: Vec::new(),
             rows: Vec::new(),
         };
-        experiment.list_rows(fields, read_model(fields)?, path.parent().unwrap_or(Path::new("")), methods)?;
+        experiment.list_rows(fields, &read_models(fields)?, path.parent().unwrap_or(Path::new("")), methods)?;
         Ok(experiment)
     }
 
@@ -171,7 +175,22 @@ impl Experiment {
     pub(crate) fn simulation<'a, M: Method>(&self, row: &Row, method: &'a M) -> Result<Simulation<'a, M>> {
         let entry = self.entries(row).0;
         let population = blame(&entry.place, &row.design, entry.pattern.population(method))?;
-        blame(&entry.place, &row.design, Simulation::new(method, &population, self.engine, self.seed))
+        blame(&entry.place, &row.design, Simulation::new(method, &population, row.engine, self.seed))
+    }
+
+    /// The engine that draws a row. `fit` is called only if that depends on the row's fit.
+    pub(crate) fn engine_used<F: Borrow<Fit>>(&self, row: &Row, fit: impl FnOnce() -> Result<F>) -> Result<Engine> {
+        let (pattern, estimator) = self.entries(row);
+        match row.engine {
+            Engine::Totals if estimator.external().is_some() => Ok(Engine::Counts),
+            Engine::Totals => {
+                let fit = fit()?;
+                let procedure = &fit.borrow().procedure;
+                let population = blame(&pattern.place, &row.design, pattern.pattern.population(procedure))?;
+                Ok(row.engine.used_for(procedure, &population))
+            }
+            engine => Ok(engine),
+        }
     }
 }
 

@@ -3,7 +3,7 @@
 use std::collections::{BTreeMap, HashMap};
 use std::path::Path;
 
-use welfare_core::{Estimator, Model, Objective, PatternKind};
+use welfare_core::{Engine, Estimator, Model, Objective, PatternKind};
 use welfare_tables::{Fields, Node, Result};
 
 use super::grid::Grid;
@@ -20,6 +20,7 @@ struct Lists {
     estimators: Vec<usize>,
     patterns: Vec<usize>,
     replicates: Replicates,
+    engine: Engine,
 }
 
 /// Gives each distinct estimator and pattern one number, whichever grids name it.
@@ -71,6 +72,7 @@ impl Catalogue<'_> {
                 .read("patterns", |node| self.patterns(node.items()?))?
                 .unwrap_or_else(|| outer.patterns.clone()),
             replicates: fields.read("replicates", Replicates::read)?.unwrap_or(outer.replicates),
+            engine: fields.read("engine", Node::parse)?.unwrap_or(outer.engine),
         })
     }
 
@@ -97,11 +99,24 @@ fn by_strata(patterns: &[PatternEntry], numbers: &[usize]) -> BTreeMap<Option<u6
 }
 
 impl Experiment {
-    pub(super) fn list_rows(&mut self, fields: Fields, model: Model, folder: &Path, methods: &Methods) -> Result<()> {
+    pub(super) fn list_rows(
+        &mut self,
+        fields: Fields,
+        models: &[Model],
+        folder: &Path,
+        methods: &Methods,
+    ) -> Result<()> {
         let mut catalogue =
             Catalogue { experiment: self, folder, methods, labels: HashMap::new(), patterns: HashMap::new() };
-        let top = catalogue
-            .lists(fields, &Lists { estimators: Vec::new(), patterns: Vec::new(), replicates: Replicates::DEFAULT })?;
+        let top = catalogue.lists(
+            fields,
+            &Lists {
+                estimators: Vec::new(),
+                patterns: Vec::new(),
+                replicates: Replicates::DEFAULT,
+                engine: Engine::default(),
+            },
+        )?;
         let (grids, mut blocks) = (fields.require("grid")?, Vec::new());
         for node in grids.items()? {
             if let Some((key, stray)) =
@@ -111,7 +126,7 @@ impl Experiment {
             }
             let fields = node.fields(&Grid::KEYS)?;
             let (grid, lists) = (Grid::read(node, fields)?, catalogue.lists(fields, &top)?);
-            let lists = catalogue.with_defaults(lists, model)?;
+            let lists = catalogue.with_defaults(lists, models[0])?;
             let groups = by_strata(&catalogue.experiment.patterns, &lists.patterns);
             let axis = grid.strata.clone().unwrap_or_else(|| groups.keys().flatten().copied().collect());
             if axis.is_empty() {
@@ -124,14 +139,21 @@ impl Experiment {
         for (place, grid, lists, groups) in blocks {
             for (d, patterns) in groups.iter().flat_map(|(strata, patterns)| strata.iter().map(move |d| (*d, patterns)))
             {
-                for design in grid.designs(d, model)? {
-                    blame(&place, &design, self.engine.check(&design))?;
+                let designs = models.iter().map(|model| grid.designs(d, *model)).collect::<Result<Vec<_>>>()?;
+                for design in designs.concat() {
+                    blame(&place, &design, lists.engine.check(&design))?;
                     for entry in lists.estimators.iter().map(|&number| &self.estimators[number]) {
                         blame(&entry.place, &design, entry.check(&design))?;
                     }
                     for &pattern in patterns {
                         blame(&self.patterns[pattern].place, &design, self.patterns[pattern].pattern.check(&design))?;
-                        let row = |&estimator| Row { design, pattern, estimator, replicates: lists.replicates };
+                        let row = |&estimator| Row {
+                            design,
+                            pattern,
+                            estimator,
+                            replicates: lists.replicates,
+                            engine: lists.engine,
+                        };
                         // A user's estimator does not know its own worst contrast.
                         let is_own_worst = self.patterns[pattern].pattern.kind() == PatternKind::LeastFavourable;
                         let has_row = |number: &&usize| !is_own_worst || self.estimators[**number].external().is_none();
@@ -143,10 +165,16 @@ impl Experiment {
         if self.rows.is_empty() {
             return Err(grids.error("an `external` estimator has no `least-favourable` row, so there is no row at all"));
         }
-        let order =
-            |row: &Row| (row.design.d(), row.design.epsilon().to_bits(), row.design.n(), row.pattern, row.estimator);
+        let order = |&Row { design, pattern, estimator, .. }: &Row| {
+            (design.d(), design.epsilon().to_bits(), design.n(), design.model().level.to_bits(), pattern, estimator)
+        };
         self.rows.sort_unstable_by_key(order);
         for repeats in self.rows.chunk_by_mut(|a, b| order(a) == order(b)) {
+            if let Some(row) = repeats.iter().find(|row| row.engine != repeats[0].engine) {
+                let cause = "two grids ask for one row with different `engine`; give them one, or keep them apart";
+                let (n, d, epsilon) = (row.design.n(), row.design.d(), row.design.epsilon());
+                return Err(grids.error(format!("{cause} (at n = {n}, d = {d}, epsilon = {epsilon})")));
+            }
             let larger = repeats.iter().try_fold(repeats[0].replicates, |larger, row| larger.or(row.replicates));
             let cause = "two grids ask for one row with different `precision`; give them one, or keep them apart";
             repeats[0].replicates = larger.ok_or_else(|| grids.error(cause))?;

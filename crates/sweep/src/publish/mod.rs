@@ -26,7 +26,7 @@ use crate::results::content_of;
 use crate::seal::{Content, ContentHasher, Seal};
 use crate::store::{Manifest, PIECE, Reader, Store, remove_if_present};
 use crate::summary::{Measured, SummaryRow, repeated};
-use crate::work::{Tidy, Work, require_computed};
+use crate::work::{Tidy, Work, engine_used, require_computed};
 
 /// Summary rows in one row group.
 const GROUP: usize = 1 << 13;
@@ -137,7 +137,7 @@ impl<'a> Publisher<'a> {
         let (computed, (pattern, entry)) =
             (require_computed(reader, &self.work.plan.jobs[number])?, experiment.entries(row));
         Ok((
-            computed.describe(&row.design, pattern, entry, experiment.engine, experiment.seed),
+            computed.describe(&row.design, pattern, entry, engine_used(reader, experiment, row)?, experiment.seed),
             computed.clipping(&row.design, entry),
         ))
     }

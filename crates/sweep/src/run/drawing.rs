@@ -13,7 +13,7 @@ use crate::external::{LARGEST_ESTIMATE, Programs};
 use crate::plan::Share;
 use crate::replies::Replies;
 use crate::store::{PIECE, Store};
-use crate::work::{Holding, Work, length, require_fit};
+use crate::work::{Holding, Work, engine_used, length, require_fit};
 
 /// The nominal nanoseconds of work in one record, which is what a kill costs each thread.
 const PIECE_COST: f64 = 2e7;
@@ -76,7 +76,8 @@ pub(super) fn find_gaps(work: Work, store: &Store, shares: &[Share]) -> Result<(
             let (number, experiment) = (shares[0].row, work.experiment);
             let holding = Holding::read(reader, &work.plan.jobs[number], shares)?.ok_or_else(|| reader.changed())?;
             let (row, blocks) = (&experiment.rows[number], cost::vector_blocks(holding.computed.blocks));
-            let cost = cost::replicate(experiment.engine, &row.design, experiment.entries(row).0, blocks);
+            let cost =
+                cost::replicate(engine_used(reader, experiment, row)?, &row.design, experiment.entries(row).0, blocks);
             let gaps = holding.gaps.into_iter().map(|replicates| Gap { row: number, replicates, cost });
             Ok((holding.wanted, gaps.collect::<Vec<_>>()))
         },

@@ -19,7 +19,7 @@ const FITS_IN_A_TASK: usize = 16;
 fn predict(experiment: &Experiment, row: &Row, fit: &Fit) -> Result<ComputedRecord> {
     let (pattern, entry) = experiment.entries(row);
     let computed = fit.on(pattern)?;
-    require_numbers(&computed.describe(&row.design, pattern, entry, experiment.engine, experiment.seed), entry)?;
+    require_numbers(&computed.describe(&row.design, pattern, entry, row.engine, experiment.seed), entry)?;
     Ok(computed.into())
 }
 
