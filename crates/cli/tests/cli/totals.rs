@@ -6,7 +6,7 @@ use welfare_sweep::{Results, mse_ratios};
 use crate::{Study, assert_close};
 
 const MIXED: &str = "replicates = 300\npatterns = ['ties', { kind = 'constant', theta = 0.1 }]
-estimators = [{ name = 'plug-in', baseline-share = 0.1 }, { name = 'minimax', baseline-share = 0.1 }, 'paper']
+estimators = [{ name = 'plug-in', baseline-share = 0.1 }, { name = 'minimax', baseline-share = 0.1 }, 'softmax']
 [[grid]]\nd = 64\nepsilon = 1\nn = 1e7\nengine = 'totals'\n[[grid]]\nd = 8\nepsilon = 1\nn = 1e6\n";
 
 #[test]
@@ -15,7 +15,7 @@ fn totals_draws_the_rows_that_it_can_serve_however_they_are_shared_out() {
     study.sweep(MIXED, "whole");
     let rows = study.summary("whole");
     for row in &rows {
-        let is_served = row.d == 64 && row.pattern == "ties" && row.estimator != "paper";
+        let is_served = row.d == 64 && row.pattern == "ties" && row.estimator != "softmax";
         assert_eq!(row.engine, if is_served { Engine::Totals } else { Engine::Counts }, "{row:?}");
     }
     study.write("mixed.toml", MIXED);
@@ -30,7 +30,7 @@ fn totals_draws_the_rows_that_it_can_serve_however_they_are_shared_out() {
     let replay =
         |label| study.run(&format!("replay mixed.toml --cell {} --estimator {label} --replicate 0", ours.cell));
     replay("minimax").assert_refused(&["no column sums", "counts"]);
-    study.ok(&format!("replay mixed.toml --cell {} --estimator paper --replicate 0", ours.cell));
+    study.ok(&format!("replay mixed.toml --cell {} --estimator softmax --replicate 0", ours.cell));
     study.run("draws mixed.toml --out draws.parquet").assert_refused(&["no column sums"]);
 
     // The two have equal blocks, but independent draws.

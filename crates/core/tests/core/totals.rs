@@ -100,7 +100,7 @@ fn the_second_rule_is_summed_over_the_same_columns() {
 #[test]
 fn what_totals_cannot_serve_is_drawn_by_counts() {
     let design = design(30_000_000, 64, 1.0);
-    for (name, pattern) in [("plug-in", constant(0.01)), ("paper", Pattern::TIES), ("hybrid", Pattern::TIES)] {
+    for (name, pattern) in [("plug-in", constant(0.01)), ("softmax", Pattern::TIES), ("polynomial", Pattern::TIES)] {
         let procedure = tuned(name, &design);
         let population = pattern.population(&procedure).unwrap();
         assert_eq!(Engine::Totals.used_for(&procedure, &population), Engine::Counts, "{name}");
