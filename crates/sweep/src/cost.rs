@@ -15,8 +15,8 @@ const PREDICTION: f64 = 1e5;
 const TIED_COLUMN: f64 = 4.0;
 const OTHER_COLUMN: f64 = 9.0;
 /// A rule's total at ties: its pieces, and its steps for each unit of `√d`.
-const PIECES: f64 = 5e3;
-const STEPS: f64 = 80.0;
+const PIECES: f64 = 1e4;
+const STEPS: f64 = 100.0;
 /// A replicate's baseline draw and its place in the store.
 const REPLICATE: f64 = 8.0;
 /// Past this noise in one column, no rule beats a constant, and tuned estimators give up their vectors.
