@@ -2,7 +2,8 @@ set positional-arguments
 
 welfare := "cargo run --release --quiet --"
 # The experiments whose figures are pooled. `rivals` and `mechanisms` have estimators of their own, and are drawn apart.
-pooled := "dense intermediate saturated ties log-gain resource two-strata ate elbow consistency collapse paired-tv"
+# `levels` is only checked, since each level would have figures of its own.
+pooled := "dense intermediate saturated ties log-gain resource two-strata ate elbow consistency collapse paired-tv reach near-ties"
 folders := prepend("results/", pooled)
 
 # List the recipes
@@ -32,7 +33,7 @@ figures:
 reproduce:
     for file in experiments/*.toml; do {{ welfare }} sweep "$file" || exit; done
     just figures
-    {{ welfare }} check {{ folders }} results/rivals results/mechanisms
+    {{ welfare }} check {{ folders }} results/levels results/rivals results/mechanisms
 
 # Submit an experiment to Slurm in shards; further options go to sbatch
 [no-cd]

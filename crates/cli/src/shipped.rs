@@ -20,6 +20,9 @@ pub(crate) const SHIPPED: &[(&str, &str)] = shipped![
     "consistency",
     "collapse",
     "paired-tv",
+    "reach",
+    "near-ties",
+    "levels",
     "rivals",
     "mechanisms"
 ];

@@ -36,6 +36,6 @@ pub use export::{Drawing, ImageFormat};
 pub use figures::{Gallery, draw};
 pub use files::{Written, remove_drawn, write_figures, write_report};
 pub use pool::Pool;
-pub use report::{Claimant, JudgedClaim, Ruling, claims, report};
+pub use report::{Basis, Claimant, JudgedClaim, Ruling, claims, report};
 pub use table::{TableFormat, table};
 pub use welfare_tables::{Error, Result};

@@ -196,18 +196,22 @@ impl<'a> Group<'a> {
     /// The rows of the first of these families that the group has with nothing but its interval
     /// chosen by the user, under its plainest label.
     pub(crate) fn of_family(&self, families: &[&str]) -> Vec<&'a SummaryRow> {
+        self.of_family_among(&self.rows, families)
+    }
+
+    /// What [`Self::of_family`] gives, from some other choice of the group's rows.
+    pub(crate) fn of_family_among(&self, rows: &[&'a SummaryRow], families: &[&str]) -> Vec<&'a SummaryRow> {
         let rank = |row: &SummaryRow| {
             Some((families.iter().position(|family| row.family == *family)?, row.estimator != row.family))
         };
         let customised: HashSet<_> =
             self.pool.results.iter().flat_map(|results| &results.exhibits.customised).collect();
-        let first = self
-            .rows
+        let first = rows
             .iter()
             .filter(|row| !customised.contains(&row.estimator))
             .filter_map(|row| Some((rank(row)?, &row.estimator)))
             .min_by_key(|(rank, _)| *rank);
-        self.rows.iter().copied().filter(|row| first.is_some_and(|(_, label)| row.estimator == *label)).collect()
+        rows.iter().copied().filter(|row| first.is_some_and(|(_, label)| row.estimator == *label)).collect()
     }
 
     /// The pool's rows for the average effect, which has no kink, in a model that is otherwise this one.

@@ -2,7 +2,7 @@
 
 use std::path::Path;
 
-use welfare_figures::{Pool, report};
+use welfare_figures::{Basis, JudgedClaim, Pool, Ruling, claims, report};
 use welfare_sweep::{Results, SummaryRow};
 
 use crate::{Study, assert_close, read_table};
@@ -164,17 +164,23 @@ fn scale(row: &mut SummaryRow, factor: f64) {
 fn every_claim_stands_on_the_shipped_results_and_fails_on_a_planted_fault() {
     let sound = verdicts(shipped());
     assert!(
-        sound.len() == 19 && sound.iter().all(|(_, verdict)| ["held", "trivial", "limit"].contains(&verdict.as_str())),
+        sound.len() == 23 && sound.iter().all(|(_, verdict)| ["held", "trivial"].contains(&verdict.as_str())),
         "{sound:?}"
     );
-    assert_eq!(sound.iter().filter(|(_, verdict)| verdict == "limit").count(), 2);
-    let plants: [fn(&mut SummaryRow); 4] = [
+    let plants: [fn(&mut SummaryRow); 5] = [
         |row| scale(row, if row.family == "minimax" { 1e3 * row.t * row.epsilon } else { 1.0 }),
         |row| scale(row, 1.0 / (row.d as f64).powi(2)),
         |row| (row.coverage.value, row.length.value) = (Some(f64::from(u8::from(row.family == "plug-in"))), Some(1e-9)),
         |row| row.lower_bound = Some(1.0),
+        |row| row.channel_bound = row.channel_bound.map(|bound| bound / 2.0),
     ];
-    let mut failed = vec![false; sound.len()];
+    // No row enters a verdict on an order. Their faults are planted beside their rules.
+    let pool = Pool::new(shipped());
+    let mut judged = claims(&pool);
+    judged.dedup_by_key(|claim| claim.statement);
+    let is_of_an_order = |claim: &JudgedClaim| claim.basis == Basis::NormalLimit && !claim.rule.contains("worst_mse");
+    let mut failed: Vec<_> = judged.iter().map(is_of_an_order).collect();
+    assert_eq!(failed.iter().filter(|is_exempt| **is_exempt).count(), 7);
     for plant in plants {
         let mut results = shipped();
         results.iter_mut().flat_map(|results| &mut results.rows).for_each(plant);
@@ -185,4 +191,27 @@ fn every_claim_stands_on_the_shipped_results_and_fails_on_a_planted_fault() {
         "{:?}",
         sound.iter().zip(failed).filter(|pair| !pair.1).collect::<Vec<_>>()
     );
+}
+
+/// The measured claim's false alarms are those of the channel check: about 0.1% at most.
+#[test]
+fn the_claims_on_the_channels_bound_fail_on_either_side_and_need_the_bound() {
+    let study = Study::new();
+    study.sweep("grid = { d = [16, 64, 256], epsilon = 1, t = { scale = 16, d-power = 2, log-power = 1 } }", "r");
+    let rulings = |factor: Option<f64>| {
+        let mut results = Results::open(&study.path("r")).unwrap();
+        for row in &mut results.rows {
+            row.channel_bound = row.channel_bound.zip(factor).map(|(bound, factor)| bound * factor);
+        }
+        let judged = claims(&Pool::new(vec![results])).into_iter();
+        judged.filter(|claim| claim.rule.contains("channel_bound")).map(|claim| claim.ruling).collect::<Vec<_>>()
+    };
+    assert_eq!(rulings(Some(1.0)), [Ruling::Held; 2]);
+    assert_eq!(rulings(Some(1.6)), [Ruling::Failed; 2]);
+    assert_eq!(rulings(Some(0.6)), [Ruling::Failed; 2]);
+    assert_eq!(rulings(None), [Ruling::Untested; 2]);
+    study.ok("figures r");
+    for name in ["reach", "risk-vs-bound"] {
+        assert!(study.read(&format!("r/figures/{name}.svg")).contains("s bound"), "{name}");
+    }
 }

@@ -9,7 +9,7 @@ use crate::numbers::{printed, superscript};
 use crate::paths::{self, Path, distinct, elbow_rate};
 use crate::pool::{Group, design_key};
 
-fn factor(value: f64) -> String {
+pub(super) fn factor(value: f64) -> String {
     if value == 1.0 { String::new() } else { format!("{}·", printed(value)) }
 }
 

@@ -1,6 +1,7 @@
 //! The figures. Each is a function from a group of rows to a chart, or to nothing.
 
 mod along_paths;
+mod channel_bound;
 mod coverage;
 mod kink;
 mod mechanisms;
@@ -20,12 +21,18 @@ use crate::pool::{Group, Pool};
 /// A figure's name, what it needs, and how it is made.
 type Figure = (&'static str, &'static str, fn(&Group) -> Option<Chart>);
 
-const FIGURES: [Figure; 15] = [
+const FIGURES: [Figure; 17] = [
     (
         "risk-vs-rate",
         "cells where ρ exists: bounds = \"paper\", ε up to 1 and a target with a kink",
         rate::risk_vs_rate,
     ),
+    (
+        "risk-vs-bound",
+        "replicates at least-favourable, in cells that have a channel_bound",
+        channel_bound::risk_vs_bound,
+    ),
+    ("reach", "replicates at ties for three or more d along t ∝ d²L, t ∝ d² or t = d^p", channel_bound::reach),
     ("risk-vs-resource", "at least three values of t at one d and ε", resource::risk_vs_resource),
     ("regimes", "cells where ρ exists", regimes::regimes),
     ("log-gain", "dense cells at two or more d", along_paths::log_gain),
@@ -75,7 +82,7 @@ pub fn draw(pool: &Pool) -> Result<Gallery> {
                 .collect();
             let setting =
                 Some(group.describe()).filter(|words| !words.is_empty()).map(|words| format!(" Here {words}."));
-            let omits_ties = group.omits_ties && !["coverage", "kink"].contains(name);
+            let omits_ties = group.omits_ties && !["coverage", "kink", "reach"].contains(name);
             let omission = if omits_ties { " Designs that were run at ties alone are left out." } else { "" };
             let caption = format!("{}{omission}{}", chart.caption, setting.unwrap_or_default());
             let (svg, letterings) = render(chart, &group.describe())?;

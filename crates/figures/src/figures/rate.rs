@@ -16,7 +16,7 @@ pub(super) fn with_rate<'a>(group: &Group<'a>) -> Rows<'a> {
 }
 
 /// Adds each estimator's points, filled by regime.
-fn plot_by_regime(
+pub(super) fn plot_by_regime(
     group: &Group,
     chart: &mut Chart,
     panel: &mut Panel,

@@ -11,7 +11,7 @@ use crate::numbers::printed;
 use crate::pool::{Group, design_key, group_by};
 
 /// The fewest replicates by which a risk is judged. With fewer, its standard error is itself a guess.
-const LEAST_REPLICATES: u64 = 30;
+pub(super) const LEAST_REPLICATES: u64 = 30;
 
 /// What the results say of a claim. It displays as the report's words.
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
@@ -21,9 +21,7 @@ pub enum Ruling {
     Held,
     /// It held, and would have held for an estimator that uses no vector message.
     Trivial,
-    /// It is about a limit, which these sizes neither contradict nor can establish.
-    Limit,
-    /// There are too few replicates.
+    /// The evidence is too weak to say, as with too few replicates.
     Undecided,
     /// The results contradict it.
     Failed,
@@ -36,10 +34,34 @@ impl Display for Ruling {
         out.pad(match self {
             Self::Held => "held",
             Self::Trivial => "held trivially",
-            Self::Limit => "a limit: these sizes cannot decide it",
             Self::Undecided => "undecided",
             Self::Failed => "failed",
             Self::Untested => "not tested",
+        })
+    }
+}
+
+/// The kind of evidence that a claim rests on. It displays as the report's words.
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "kebab-case")]
+pub enum Basis {
+    /// Simulated replicates, with their Monte Carlo error.
+    Measured,
+    /// Simulated replicates, beside a bound that takes column sums to be independent normals.
+    MeasuredAgainstNormalLimit,
+    /// Computed for the designs that were run, with no approximation.
+    Exact,
+    /// Computed with column sums taken to be independent normals, and so approximate.
+    NormalLimit,
+}
+
+impl Display for Basis {
+    fn fmt(&self, out: &mut Formatter) -> fmt::Result {
+        out.pad(match self {
+            Self::Measured => "measured",
+            Self::MeasuredAgainstNormalLimit => "measured, against a bound in the normal limit",
+            Self::Exact => "computed exactly",
+            Self::NormalLimit => "computed in the normal limit",
         })
     }
 }
@@ -55,6 +77,7 @@ pub(super) struct Evidence<'a> {
 
 pub(super) struct Claim {
     pub(super) statement: &'static str,
+    pub(super) basis: Basis,
     pub(super) rule: &'static str,
     pub(super) needs: &'static str,
     pub(super) judge: fn(&Evidence) -> Outcome,

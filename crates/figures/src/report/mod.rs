@@ -1,6 +1,8 @@
 //! One HTML page: claims and their verdicts, figures, the summary, and what produced them.
 
+mod against_the_bound;
 mod claims;
+mod in_the_limit;
 mod of_ours;
 mod of_the_paper;
 mod rulings;
@@ -9,7 +11,7 @@ use minijinja::{Environment, Value, context};
 use welfare_sweep::{Check, check};
 use welfare_tables::{Error, Result, grouped};
 
-pub use self::claims::Ruling;
+pub use self::claims::{Basis, Ruling};
 pub use self::rulings::{Claimant, JudgedClaim};
 use crate::figures::draw;
 use crate::pool::{Pool, group_by};
@@ -25,7 +27,7 @@ pub fn claims(pool: &Pool) -> Vec<JudgedClaim> {
     rulings::judge(pool, &check(pool.results()))
 }
 
-/// The report as one HTML page. It asks for no other file, and every number in it comes from the results.
+/// The report as one HTML page. It asks for no other file.
 pub fn report(pool: &Pool) -> Result<String> {
     let (gallery, findings, table) = (draw(pool)?, check(pool.results()), Table::new(pool));
     let figures = gallery
@@ -51,7 +53,7 @@ pub fn report(pool: &Pool) -> Result<String> {
         table.rows.iter().take(MOST_ROWS).map(|row| table.cells(row).map(|cell| cell.printed()).collect::<Vec<_>>());
     let claims = rulings::judge(pool, &findings)
         .into_iter()
-        .map(|claim| context! { verdict => claim.ruling.to_string(), ..Value::from_serialize(&claim) });
+        .map(|claim| context! { verdict => claim.ruling.to_string(), rests_on => claim.basis.to_string(), ..Value::from_serialize(&claim) });
     let page = context! {
         title => TITLE,
         claims => claims.collect::<Vec<_>>(),

@@ -6,57 +6,87 @@ use welfare_core::{Interval, Regime};
 use welfare_sweep::{Check, Finding, Slope, SummaryRow, Verdict};
 
 use super::claims::{
-    Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, slope_text, wide_and_dense, worst,
+    Basis, Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, slope_text, wide_and_dense, worst,
 };
 use super::of_the_paper::side_of;
+use super::{against_the_bound, in_the_limit};
 use crate::numbers::{printed, strata};
 use crate::pool::design_key;
 
 pub(super) const CLAIMS: &[Claim] = &[
     Claim {
+        statement: "None of the rates d²/t, d²/(tL²), d/t, 1/L² and 1 can replace ρ.",
+        basis: Basis::NormalLimit,
+        rule: "A rate is rejected in a regime if on one of its paths, from L = 10⁵ to 10⁶, the slope on ln L of ln(upper bound/rate) is below −0.1 or that of ln(lower bound/rate) is above 0.1. Holds if each rival is rejected in some regime, and fails if one stands in all three.",
+        needs: "a cell for the welfare where ρ exists",
+        judge: in_the_limit::rivals,
+    },
+    Claim {
+        statement: "The measured risk of minimax is the least that the paper's messages allow, within a factor of 1.6, and of 1.25 in large dense designs.",
+        basis: Basis::MeasuredAgainstNormalLimit,
+        rule: "At the least-favourable pattern, fails if the channel check does in any row: if raw_mse is, beyond Monte Carlo error, below channel_bound, or above 1.6 times it with d ≥ 16 and t ≥ 200, or above 1.25 times it in a dense design with d ≥ 256. Holds otherwise, if some design that has a factor is measured to 10%.",
+        needs: "replicates of minimax at least-favourable, in cells that have a channel_bound",
+        judge: against_the_bound::measured,
+    },
+    Claim {
+        statement: "So is its computed worst case, in every design.",
+        basis: Basis::NormalLimit,
+        rule: "Fails if worst_mse is below channel_bound in any design, or above it by more than those factors. Holds otherwise, if some design has a factor. Designs that were run at ties alone count too.",
+        needs: "minimax in cells that have a channel_bound",
+        judge: against_the_bound::computed,
+    },
+    Claim {
         statement: "The certified interval covers at its level at exact ties.",
+        basis: Basis::Measured,
         rule: "Fails if an exact upper confidence bound is below the level in any row, at a false-alarm rate of 0.1% over all rows. Holds if a row passes that is neither vacuous nor coarse.",
         needs: "replicates of the certified interval at ties",
         judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.theta == Some(0.0)),
     },
     Claim {
         statement: "It covers on every other population too.",
+        basis: Basis::Measured,
         rule: "As above.",
         needs: "replicates of the certified interval away from ties",
         judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.theta != Some(0.0)),
     },
     Claim {
         statement: "The plug-in's Wald interval does not cover at ties.",
+        basis: Basis::Measured,
         rule: "Holds if the coverage check fails in some row. Fails if every row shows coverage at the level.",
         needs: "replicates of the plug-in's wald interval at ties",
         judge: wald_fails,
     },
     Claim {
         statement: "The interval of Algorithm 1, as written, is vacuous at these sizes.",
+        basis: Basis::Measured,
         rule: "Holds if its mean length is 90% of the target's range or more in every row.",
         needs: "replicates of the paper's interval",
         judge: paper_is_vacuous,
     },
     Claim {
         statement: "Algorithm 1, as written, does not attain ρ at these sizes.",
+        basis: Basis::Measured,
         rule: "Over dense designs with d ≥ 16, holds if the slope of ln(risk/ρ) on ln L is above 1/2 by three standard errors, and fails if it is that far below. Designs where clipping cuts the risk by a tenth are left out.",
         needs: "replicates of paper in dense designs whose d, from 16 up, spans a factor of 16",
         judge: paper_misses_the_rate,
     },
     Claim {
         statement: "In the dense regime minimax has a smaller risk than the tuned plug-in.",
+        basis: Basis::Measured,
         rule: "Fails if its risk is above the plug-in's by four standard errors anywhere.",
         needs: "replicates of both in one dense design",
         judge: beats_the_plug_in,
     },
     Claim {
         statement: "Measured bias and MSE agree with their predictions.",
+        basis: Basis::Measured,
         rule: "Fails if the agreement check fails in any row, at a false-alarm rate of about 0.1% over all rows.",
         needs: "replicates",
         judge: agrees,
     },
     Claim {
         statement: "No estimator's worst case is below the lower bound.",
+        basis: Basis::Exact,
         rule: "Fails if worst_mse is below lower_bound in any row.",
         needs: "any row",
         judge: above_the_bound,
@@ -84,7 +114,9 @@ fn coverage_text(findings: &[&Finding]) -> Option<String> {
         .map(|verdict| (with_verdict(findings, verdict), verdict.name()))
         .filter(|(number, _)| *number > 0);
     let counts: Vec<_> = counts.map(|(number, name)| format!("{number} {name}")).collect();
-    Some(format!("Coverage is {low:.3} to {high:.3} over {}: {}.", count(findings.len(), "row"), counts.join(", ")))
+    let largest = strata(findings.iter().filter_map(|finding| finding.row).map(|row| row.d).max()?);
+    let (rows, counts) = (count(findings.len(), "row"), counts.join(", "));
+    Some(format!("Coverage is {low:.3} to {high:.3} over {rows}, up to d = {largest}: {counts}."))
 }
 
 fn covers(evidence: &Evidence, chosen: fn(&SummaryRow) -> bool) -> Outcome {

@@ -1,85 +1,104 @@
-//! The paper's claims. They are about orders, so each rule fixes the constant that it allows.
+//! The paper's claims. Those about orders are decided by computed bounds, and a measured one fixes the constant that it allows.
 
 use welfare_core::{Interval, Regime, Target};
 use welfare_sweep::{Slope, SummaryRow, worst_cases, yardstick};
 
 use super::claims::{
-    Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, largest, searched, slope_text, wide_and_dense,
-    worst,
+    Basis, Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, largest, searched, slope_text,
+    wide_and_dense, worst,
 };
-use crate::numbers::{printed, strata};
-use crate::paths::{self, elbow_rate};
+use super::in_the_limit;
+use crate::numbers::printed;
+use crate::paths;
 
 /// The risks over a rate that count as of its order. The paper states no usable constant, so this is a convention.
 const BAND: (f64, f64) = (0.01, 4.0);
-const BAND_RULE: &str = "Holds if risk/ρ is from 0.01 to 4 in every design, and fails if it leaves that band by four standard errors. Trivial if no risk is 10% below that of using no vector message.";
+const BAND_RULE: &str = "Holds if risk/ρ is from 0.01 to 4 in every design, and fails if it leaves that band by four standard errors. Trivial if no risk is 10% below that of using no vector message. So wide a band cannot tell ρ from a rate that differs by a power of L.";
 
 pub(super) const CLAIMS: &[Claim] = &[
     Claim {
         statement: "In the dense regime the risk is of order d²/(tL).",
-        rule: BAND_RULE,
-        needs: "replicates of minimax or calibrated in dense cells",
-        judge: |evidence| in_band(evidence, Target::Welfare, Some(Regime::Dense)),
+        basis: Basis::NormalLimit,
+        rule: "Holds if on every path, from L = 10⁵ to 10⁶, ln(upper bound/ρ) and ln(lower bound/ρ) both have a slope on ln L within ±0.05. Fails if on some path the first is below −0.1 or the second is above 0.1. Each rival is put to the same rule.",
+        needs: "a dense cell for the welfare",
+        judge: |evidence| in_the_limit::rate(evidence, Regime::Dense),
     },
     Claim {
         statement: "In the intermediate regime it is of order (ln(e + d²L/t) / L)².",
-        rule: BAND_RULE,
-        needs: "the same in intermediate cells",
-        judge: |evidence| in_band(evidence, Target::Welfare, Some(Regime::Intermediate)),
+        basis: Basis::NormalLimit,
+        rule: "As above.",
+        needs: "an intermediate cell for the welfare",
+        judge: |evidence| in_the_limit::rate(evidence, Regime::Intermediate),
     },
     Claim {
         statement: "In the saturated regime it is of order 1.",
-        rule: BAND_RULE,
-        needs: "the same in saturated cells",
-        judge: |evidence| in_band(evidence, Target::Welfare, Some(Regime::Saturated)),
+        basis: Basis::NormalLimit,
+        rule: "As above.",
+        needs: "a saturated cell for the welfare",
+        judge: |evidence| in_the_limit::rate(evidence, Regime::Saturated),
     },
     Claim {
-        statement: "The rate gains a factor L over the plug-in's d²/t.",
+        statement: "Along t ∝ d² the risk is of order (ln L / L)².",
+        basis: Basis::NormalLimit,
+        rule: "As above, along t = d² alone. There ρ is (ln(e + L) / L)², which is (ln L / L)² to five digits at these L.",
+        needs: "three or more d with one t/d²",
+        judge: in_the_limit::elbow,
+    },
+    Claim {
+        statement: "Along t = dᵖ the risk tends to 0 exactly when p is 2 or more.",
+        basis: Basis::NormalLimit,
+        rule: "From L = 10⁵ to 10⁶, the risk falls if the slope of ln(upper bound) on ln L is below −0.1, and is level if those of both bounds are within ±0.05. Holds if it falls for p = 2 and 2.5, and is level for p = 0.5, 1, 1.75 and 1.9. Fails if any of them does the opposite.",
+        needs: "three or more d along t = dᵖ",
+        judge: in_the_limit::consistency,
+    },
+    Claim {
+        statement: "The shortest honest 90% interval has a length of order √ρ.",
+        basis: Basis::NormalLimit,
+        rule: "The rule for the rate, on the squares of the bounds on the length, in all three regimes.",
+        needs: "a cell for the welfare where ρ exists",
+        judge: in_the_limit::honest_length,
+    },
+    Claim {
+        statement: "The risk gains on the plug-in's d²/t as L grows, at these sizes.",
+        basis: Basis::Measured,
         rule: "Over dense designs with d ≥ 16, holds if the slope of ln(risk/ρ) on ln L is below 1/2 by three standard errors, and fails if it is that far above. A plug-in's slope tends to 1.",
         needs: "dense designs whose d, from 16 up, spans a factor of 16",
         judge: log_gain,
     },
     Claim {
-        statement: "The shortest honest interval has a length of order √ρ.",
-        rule: "Fails if the mean length of the certified interval over √ρ is, in any design, below 0.1 or above 4/√(1 − level). Those are the root of the least risk/ρ that is allowed above, and the longest certified interval that the greatest can give.",
+        statement: "The certified interval's length is within constants of √ρ at these sizes.",
+        basis: Basis::Measured,
+        rule: "Fails if the mean length of the certified interval over √ρ is, in any design, below 0.1 or above 4/√(1 − level). Those are the lengths that a risk/ρ from 0.01 to 4 allows.",
         needs: "replicates of the certified interval where ρ exists",
         judge: honest_length,
     },
     Claim {
         statement: "With two strata the risk is of order min(1, 1/t).",
+        basis: Basis::Measured,
         rule: "Over designs with t of 1,000 or more, fails if the slope of ln risk on ln t is further from −1 than 0.05 and three standard errors.",
         needs: "two values of t from 1,000 up at d = 2",
         judge: two_strata,
     },
     Claim {
         statement: "The order 1/t holds only while d is bounded.",
+        basis: Basis::Measured,
         rule: "Over dense designs with d ≥ 16, holds if the slope of ln(t × risk) on ln d is above 1 by three standard errors, and fails if it is that far below.",
         needs: "dense designs whose d, from 16 up, spans a factor of 16",
         judge: unbounded_strata,
     },
     Claim {
-        statement: "Along t ∝ d² the risk is of order (ln L / L)².",
-        rule: "Fails if the risk over (ln L / L)² leaves 0.01 to 4, by four standard errors, on a path with t/d² from 1 to 4. ln L hardly moves at any d that can be simulated.",
-        needs: "three or more d with one t/d² from 1 to 4",
-        judge: elbow,
-    },
-    Claim {
-        statement: "Along t = dᵖ the risk tends to 0 exactly when p is 2 or more.",
-        rule: "Between a path's least and greatest d, fails if the risk does not fall for p above 2, or for p below 2 ends under half of both its start and 1/64.",
-        needs: "three or more d along t = dᵖ",
-        judge: consistency,
-    },
-    Claim {
         statement: "The risk depends on n and ε through t = nε² alone.",
+        basis: Basis::Measured,
         rule: "At one d and t, with n of 1,000 or more, fails if two risks before clipping differ by more than their factors (ε/2δ)², 5% and four standard errors.",
         needs: "one t reached with two ε",
         judge: collapse,
     },
     Claim {
-        statement: "The paired total variation distance has the same rate.",
+        statement: "The risk for the paired total variation distance is within constants of ρ at these sizes.",
+        basis: Basis::Measured,
         rule: BAND_RULE,
         needs: "replicates for target = \"paired-tv\"",
-        judge: |evidence| in_band(evidence, Target::PairedTv, None),
+        judge: paired_tv,
     },
 ];
 
@@ -102,9 +121,8 @@ fn leaves_the_band(row: &SummaryRow, rate: f64) -> [bool; 2] {
     [risk + margin < BAND.0 * rate, risk - margin > BAND.1 * rate]
 }
 
-fn in_band(evidence: &Evidence, target: Target, regime: Option<Regime>) -> Outcome {
-    let is_chosen =
-        |row: &&SummaryRow| row.target == target && row.rho.is_some() && (regime.is_none() || row.regime == regime);
+fn paired_tv(evidence: &Evidence) -> Outcome {
+    let is_chosen = |row: &&SummaryRow| row.target == Target::PairedTv && row.rho.is_some();
     let chosen: Vec<_> = evidence.group.attaining().into_iter().filter(is_chosen).collect();
     let (all, searched) = (largest(chosen.iter().copied()), worst(chosen));
     let leaves =
@@ -184,36 +202,6 @@ fn unbounded_strata(evidence: &Evidence) -> Outcome {
         side_of(slope, 1.0, [Ruling::Held, Ruling::Failed]),
         format!("{}: the slope is {}.", rows[0].estimator, slope_text(slope)),
     ))
-}
-
-fn limit_if(is_consistent: bool) -> Ruling {
-    if is_consistent { Ruling::Limit } else { Ruling::Failed }
-}
-
-fn elbow(evidence: &Evidence) -> Outcome {
-    let paths = paths::elbow(&of_welfare(evidence)).into_iter().filter(|path| (1.0..=4.0).contains(&path.constant));
-    let rows: Vec<_> = paths.flat_map(|path| path.rows).collect();
-    let ratios = extremes(rows.iter().filter_map(|row| Some(row.mse.value? / elbow_rate(row.d as f64))))?;
-    let largest = strata(rows.iter().map(|row| row.d).max()?);
-    Some((
-        limit_if(rows.iter().all(|row| leaves_the_band(row, elbow_rate(row.d as f64)) == [false; 2])),
-        format!("{}: the ratio is {}, up to d = {largest}.", rows[0].estimator, from_to(ratios)),
-    ))
-}
-
-fn consistency(evidence: &Evidence) -> Outcome {
-    let mut paths = paths::powers(&of_welfare(evidence));
-    paths.sort_by(|a, b| a.constant.total_cmp(&b.constant));
-    let (mut is_consistent, mut changes) = (true, Vec::new());
-    for path in &paths {
-        let (first, last) = (path.rows.iter().min_by_key(|row| row.d)?, path.rows.iter().max_by_key(|row| row.d)?);
-        let (from, to) = (first.mse.value?, last.mse.value?);
-        // With few people the baseline block's own noise, which does fall, is most of the risk.
-        let floor = from.min(last.model().width() * last.model().width() / 16.0);
-        is_consistent &= if path.constant > 2.0 { to < from } else { path.constant == 2.0 || to > floor / 2.0 };
-        changes.push(format!("p = {}: {} to {}", path.constant, printed(from), printed(to)));
-    }
-    Some((limit_if(is_consistent), format!("{}: {}.", paths.first()?.rows[0].estimator, changes.join("; "))))
 }
 
 fn collapse(evidence: &Evidence) -> Outcome {

@@ -3,7 +3,7 @@
 use serde::Serialize;
 use welfare_sweep::Finding;
 
-use super::claims::{Claim, Evidence, Ruling};
+use super::claims::{Basis, Claim, Evidence, Ruling};
 use super::{of_ours, of_the_paper};
 use crate::pool::Pool;
 
@@ -26,6 +26,8 @@ pub struct JudgedClaim {
     pub statement: &'static str,
     /// How the rows' model differs from the paper's. It is empty if it does not.
     pub setting: String,
+    /// The kind of evidence that it rests on.
+    pub basis: Basis,
     /// The decision rule.
     pub rule: &'static str,
     /// The figures that the rule was applied to or, for an untested claim, what it needs.
@@ -44,12 +46,15 @@ pub(super) fn judge(pool: &Pool, findings: &[Finding]) -> Vec<JudgedClaim> {
     }
     let mut all = Vec::new();
     for (whose, claims) in [(Claimant::Paper, of_the_paper::CLAIMS), (Claimant::Ours, of_ours::CLAIMS)] {
-        for Claim { statement, rule, needs, judge } in claims {
-            let line = |setting, (ruling, evidence)| JudgedClaim { whose, statement, setting, rule, evidence, ruling };
+        for &Claim { statement, basis, rule, needs, judge } in claims {
+            let line =
+                |setting, (ruling, evidence)| JudgedClaim { whose, statement, setting, basis, rule, evidence, ruling };
             let mut judged: Vec<_> = evidence
                 .iter()
                 .filter_map(|evidence| Some(line(evidence.group.describe(), judge(evidence)?)))
                 .collect();
+            // Bounds at large sizes are the same for every group.
+            judged.dedup_by(|later, first| basis == Basis::NormalLimit && later.evidence == first.evidence);
             if judged.is_empty() {
                 judged.push(line(String::new(), (Ruling::Untested, format!("It needs {needs}."))));
             }
