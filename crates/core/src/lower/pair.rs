@@ -13,9 +13,12 @@ use crate::simd::{self, add_scaled, dot, map_into};
 const NODE_STEP: f64 = 0.125;
 /// The standard deviations past which a law is dropped. `d` times the mass there is under 10⁻¹³.
 const REACH: f64 = 10.0;
-/// The tilts that are searched, and how closely. The bound is flat near its best.
-const TILTS: (f64, f64) = (0.02, 2.2);
-const TILT_TOLERANCE: f64 = 0.1;
+/// The tilts that are tried first, and how closely the best is then refined.
+///
+/// At a large `d` the risk drops off a cliff where clipping starts, and a search alone would lose the peak beyond it.
+const TILT_STEP: f64 = 0.25;
+const TILT_STEPS: u32 = 8;
+const TILT_TOLERANCE: f64 = 0.04;
 /// Below this value of `√d·τ²` the best prior no longer changes shape, and the solver would meet only rounding.
 const LEAST_SIGNAL: f64 = 0.05;
 
@@ -99,7 +102,11 @@ impl PriorPair {
     /// The best tilt's priors and risk, when every contrast is multiplied by `scale`.
     pub(super) fn best(&self, scale: f64) -> Tilted {
         let laws: Vec<_> = self.contrasts.iter().map(|tau| Folded::new(scale * tau)).collect();
-        let (tilt, cost) = minimise(TILTS.0, TILTS.1, TILT_TOLERANCE, |tilt| -self.risk(&self.priors(tilt), &laws));
+        let cost = |tilt: f64| -self.risk(&self.priors(tilt), &laws);
+        let lower = |a: (f64, f64), b: (f64, f64)| if b.1 < a.1 { b } else { a };
+        let tried = (1..=TILT_STEPS).map(|step| f64::from(step) * TILT_STEP).map(|tilt| (tilt, cost(tilt)));
+        let rough = tried.fold((TILT_STEP, f64::INFINITY), lower);
+        let (tilt, cost) = lower(rough, minimise(rough.0 - TILT_STEP, rough.0 + TILT_STEP, TILT_TOLERANCE, cost));
         Tilted { priors: self.priors(tilt), risk: (-cost).max(0.0) }
     }
 

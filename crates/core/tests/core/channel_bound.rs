@@ -43,7 +43,7 @@ fn minimax_lies_just_above_it() {
     let mut failures = Vec::new();
     for target in [Target::Welfare, Target::PairedTv] {
         for (d, epsilon) in
-            [(2, 1.0), (16, 1.0), (16, 0.3), (40, 0.5), (256, 1.0), (5000, 0.1), (1 << 20, 1.0), (1 << 30, 1.0)]
+            [(2, 1.0), (16, 1.0), (16, 0.3), (40, 0.5), (256, 1.0), (5000, 0.1), (2_074_310, 1.0), (1 << 30, 1.0)]
         {
             let unit = (d as f64).powi(2) * log_factor(d as f64);
             for t in [100.0, 200.0]
