@@ -12,8 +12,13 @@ from conftest import PROGRAM, ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ENVIRONMENT = os.environ | {"PATH": f"{PROGRAM.parent}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
-# The first two would run themselves: .ci/run is what calls them. The third runs in its short form.
-REPLACED = {"cargo test --release": "true", ".ci/run": "true", "just bench": "just bench --quick"}
+# The first two would run themselves: .ci/run is what calls them. The others run in their short forms.
+REPLACED = {
+    "cargo test --release": "true",
+    ".ci/run": "true",
+    "just bench": "just bench --quick",
+    "PROPTEST_CASES=100000 cargo test --release damaged_": "PROPTEST_CASES=20 cargo test --release damaged_",
+}
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
