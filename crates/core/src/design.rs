@@ -313,7 +313,7 @@ impl Design {
     }
 
     /// `2·min(e, 1 − e)`, the share of the signal that an unequal chance of treatment leaves.
-    pub(crate) fn balance(&self) -> f64 {
+    fn balance(&self) -> f64 {
         let chance = self.model.treatment_probability;
         2.0 * chance.min(1.0 - chance)
     }
@@ -369,6 +369,19 @@ pub struct Blocks {
     pub pilot: u64,
     /// People whose vector messages the rule is evaluated on.
     pub evaluation: u64,
+}
+
+/// The baseline, the pilot and the evaluation block, in the order in which they are stored.
+impl From<Blocks> for [u64; 3] {
+    fn from(Blocks { baseline, pilot, evaluation }: Blocks) -> Self {
+        [baseline, pilot, evaluation]
+    }
+}
+
+impl From<[u64; 3]> for Blocks {
+    fn from([baseline, pilot, evaluation]: [u64; 3]) -> Self {
+        Self { baseline, pilot, evaluation }
+    }
 }
 
 /// `share·n` people, with halves rounded up.

@@ -7,6 +7,7 @@ use std::fmt;
 use std::str::FromStr;
 
 use crate::error::{Error, Result};
+use crate::numeric::square;
 
 /// How many groups are asked for.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
@@ -32,7 +33,7 @@ impl Groups {
             Self::Count(count) => count,
             Self::Each => d,
             Self::Best => {
-                let variance = |groups: &u64| d.div_ceil(*groups) as f64 / truthfulness(epsilon, *groups).powi(2);
+                let variance = |groups: &u64| d.div_ceil(*groups) as f64 / square(truthfulness(epsilon, *groups));
                 // Were `d/G` whole, the best would be `(e^ε − 1)/2`. Rounding it up at most doubles a variance,
                 // and past six times that number the variance has more than doubled.
                 let most = d.min(3 * libm::exp(epsilon).ceil() as u64);

@@ -78,7 +78,3 @@ pub use strata::{Strata, Stratum};
 pub use sums::{ColumnSums, Trial, pieces};
 pub use tally::{HadamardTally, SignTally};
 pub use yardstick::Yardstick;
-
-/// Names the numbers that this crate gives. Stored work is keyed by it, so it must be raised with
-/// any change to a fit, a prediction or a draw; the test `golden` fails until it is.
-pub const NUMERICS_VERSION: u32 = 1;

@@ -82,20 +82,12 @@ fn restore_rule((constant, terms): &StoredRule) -> Result<Rule> {
     Ok(Rule { constant: *constant, terms: terms.iter().map(term).collect::<Result<_>>()? })
 }
 
-fn store_blocks(Blocks { baseline, pilot, evaluation }: Blocks) -> [u64; 3] {
-    [baseline, pilot, evaluation]
-}
-
-fn restore_blocks([baseline, pilot, evaluation]: [u64; 3], design: &Design) -> Result<Blocks> {
-    Blocks { baseline, pilot, evaluation }.checked(design)
-}
-
 impl StoredProcedure {
     /// All that is needed to restore a procedure, apart from its design.
     pub fn new(procedure: &Procedure) -> Self {
-        let store_second = |second: &SecondRule| (store_blocks(second.blocks), store_rule(&second.rule), second.radius);
+        let store_second = |second: &SecondRule| (second.blocks.into(), store_rule(&second.rule), second.radius);
         Self {
-            blocks: store_blocks(procedure.blocks),
+            blocks: procedure.blocks.into(),
             channel: (procedure.design.groups(), procedure.design.is_private()),
             method: procedure.method.clone(),
             interval: procedure.interval.name().into(),
@@ -111,11 +103,15 @@ impl StoredProcedure {
     pub fn restore(&self, design: &Design) -> Result<Procedure> {
         let design = design.with_channel(self.channel.0, self.channel.1)?;
         let restore_second = |(blocks, rule, radius): &([u64; 3], StoredRule, f64)| -> Result<SecondRule> {
-            Ok(SecondRule { blocks: restore_blocks(*blocks, &design)?, rule: restore_rule(rule)?, radius: *radius })
+            Ok(SecondRule {
+                blocks: Blocks::from(*blocks).checked(&design)?,
+                rule: restore_rule(rule)?,
+                radius: *radius,
+            })
         };
         Ok(Procedure {
             design,
-            blocks: restore_blocks(self.blocks, &design)?,
+            blocks: Blocks::from(self.blocks).checked(&design)?,
             rule: restore_rule(&self.rule)?,
             second: self.second.as_ref().map(restore_second).transpose()?,
             method: self.method.clone(),

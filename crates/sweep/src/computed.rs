@@ -1,10 +1,15 @@
 //! What is known of a row without simulation.
 
+use std::collections::HashMap;
+use std::sync::Mutex;
+
 use welfare_core::{Blocks, Clipping, Design, Engine, LowerBound, Prediction, Procedure, StoredProcedure, Target};
 use welfare_tables::{Error, Result, Value};
 
 use crate::experiment::{EstimatorEntry, PatternEntry, Recipe, blame, cell_name};
+use crate::key::{Key, design_fields, key};
 use crate::records::{ComputedRecord, FitRecord};
+use crate::store::lock;
 use crate::summary::{Measured, SummaryRow};
 
 /// The lower bounds of a row, by their places in a stored list. A bound that does not apply is absent.
@@ -30,12 +35,20 @@ impl Bounds {
     }
 }
 
-fn sizes(Blocks { baseline, pilot, evaluation }: Blocks) -> [u64; 3] {
-    [baseline, pilot, evaluation]
-}
+/// The bounds of the designs that have been met. They can cost more than a fit, and are the same for every estimator.
+#[derive(Default)]
+pub(crate) struct KnownBounds(Mutex<HashMap<Key, Bounds>>);
 
-fn blocks_of([baseline, pilot, evaluation]: [u64; 3]) -> Blocks {
-    Blocks { baseline, pilot, evaluation }
+impl KnownBounds {
+    fn of(&self, design: &Design) -> Bounds {
+        let name = key(&(design_fields(design), design.groups(), design.is_private()));
+        let known = lock(&self.0).get(&name).cloned();
+        known.unwrap_or_else(|| {
+            let bounds = Bounds::new(design);
+            lock(&self.0).insert(name, bounds.clone());
+            bounds
+        })
+    }
 }
 
 /// An estimator fitted to a design, which serves every pattern.
@@ -62,26 +75,31 @@ pub(crate) struct Computed {
 
 impl Fit {
     pub(crate) fn new(design: &Design, entry: &EstimatorEntry) -> Result<Self> {
+        Self::sharing(design, entry, &KnownBounds::default())
+    }
+
+    /// As [`Self::new`], for one of many fits.
+    pub(crate) fn sharing(design: &Design, entry: &EstimatorEntry, known: &KnownBounds) -> Result<Self> {
         let fitted = match &entry.recipe {
             Recipe::BuiltIn(estimator) => estimator.fit(design).map(|procedure| (procedure.blocks(), procedure)),
             Recipe::External(external) => external.fit(design).map(|(procedure, blocks)| (blocks, procedure)),
         };
         let (blocks, procedure) = blame(&entry.place, design, fitted)?;
-        let bounds = Bounds::new(procedure.design());
+        let bounds = known.of(procedure.design());
         Ok(Self { procedure, blocks, bounds })
     }
 
     pub(crate) fn record(&self) -> FitRecord {
         FitRecord {
             procedure: StoredProcedure::new(&self.procedure),
-            blocks: sizes(self.blocks),
+            blocks: self.blocks.into(),
             bounds: self.bounds.0.clone(),
         }
     }
 
     pub(crate) fn restore(record: &FitRecord, design: &Design, entry: &EstimatorEntry) -> Result<Self> {
         let procedure = blame(&entry.place, design, record.procedure.restore(design))?;
-        Ok(Self { procedure, blocks: blocks_of(record.blocks), bounds: Bounds(record.bounds.clone()) })
+        Ok(Self { procedure, blocks: record.blocks.into(), bounds: Bounds(record.bounds.clone()) })
     }
 
     pub(crate) fn on(&self, entry: &PatternEntry) -> Result<Computed> {
@@ -106,7 +124,7 @@ impl From<Computed> for ComputedRecord {
         let Computed { method, blocks, radius, worst_mse, bounds, truth, theta, baseline, prediction } = computed;
         let Prediction { bias, mse, least_mse, squared_error_sd, tail } = prediction;
         let prediction = [bias, mse, least_mse, squared_error_sd, tail];
-        Self { method, blocks: sizes(blocks), radius, worst_mse, bounds: bounds.0, truth, theta, baseline, prediction }
+        Self { method, blocks: blocks.into(), radius, worst_mse, bounds: bounds.0, truth, theta, baseline, prediction }
     }
 }
 
@@ -117,7 +135,7 @@ impl From<ComputedRecord> for Computed {
         let prediction = Prediction { bias, mse, least_mse, squared_error_sd, tail };
         Self {
             method,
-            blocks: blocks_of(blocks),
+            blocks: blocks.into(),
             radius,
             worst_mse,
             bounds: Bounds(bounds),

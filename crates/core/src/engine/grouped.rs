@@ -8,11 +8,8 @@ use std::ops::Range;
 use super::counts::batch_size;
 use super::multinomial::{Multinomial, repeat_each};
 use super::stream::Stream;
-use super::{Draws, Tile, binomial};
+use super::{Draws, EVALUATION, Tile, binomial};
 use crate::simd::{self, add_scaled};
-
-/// The child of a simulation's key that belongs to the evaluation block.
-const EVALUATION: u64 = 2;
 
 impl Draws {
     /// Draws every column, for the batches that hold `replicates`.

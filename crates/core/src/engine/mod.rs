@@ -91,6 +91,8 @@ pub(crate) struct Tile<'a> {
     pub(crate) counts: &'a [f64],
 }
 
+/// The child of a simulation's key that belongs to the evaluation block.
+const EVALUATION: u64 = 2;
 /// The child of a simulation's key that gives its batches' seeds. The three blocks have 0, 1 and 2.
 const SEEDS: u64 = 3;
 
@@ -140,7 +142,7 @@ impl Draws {
 
     /// The totals of the procedure's two rules in each replicate, if the engine draws them directly.
     pub(crate) fn totals(&self, replicates: Range<u64>) -> Option<impl Iterator<Item = [f64; 2]>> {
-        let (totals, evaluation_block) = (self.totals.as_ref()?, self.key.child(2));
+        let (totals, evaluation_block) = (self.totals.as_ref()?, self.key.child(EVALUATION));
         Some(replicates.map(move |replicate| totals.draw(evaluation_block.child(replicate))))
     }
 

@@ -1,34 +1,12 @@
 //! Privacy, from the probabilities that the randomizer really uses and from its samples.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
-use rand::{SeedableRng, TryRng};
+use rand::SeedableRng;
 use rand_xoshiro::Xoshiro256PlusPlus;
 use welfare_core::*;
 
-/// Gives the randomizer chosen bits: a word for its private sign, and others for its public ones.
-struct Script {
-    private: u64,
-    public: u32,
-}
-
-impl TryRng for Script {
-    type Error = Infallible;
-
-    fn try_next_u32(&mut self) -> std::result::Result<u32, Infallible> {
-        Ok(self.public)
-    }
-
-    fn try_next_u64(&mut self) -> std::result::Result<u64, Infallible> {
-        Ok(self.private)
-    }
-
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> std::result::Result<(), Infallible> {
-        bytes.fill(self.public as u8);
-        Ok(())
-    }
-}
+use crate::script::Script;
 
 const D: u32 = 3;
 
@@ -52,7 +30,7 @@ fn send(kind: usize, channel: &Channel, record: &Record, generator: &mut impl ra
 fn law(kind: usize, channel: &Channel, record: &Record) -> BTreeMap<u32, u128> {
     let mut counts = BTreeMap::new();
     for public in 0..256 {
-        let message = |private| send(kind, channel, record, &mut Script { private, public });
+        let message = |private| send(kind, channel, record, &mut Script { private, public, uses: 0 });
         // The message changes at most once as the private word rises.
         let (mut low, mut high) = (0, u64::MAX);
         while high - low > 1 {

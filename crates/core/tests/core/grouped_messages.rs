@@ -1,39 +1,13 @@
 //! Messages in groups: their exact law, from every input that the randomizer can be given, and their tallies.
 
 use std::collections::BTreeMap;
-use std::convert::Infallible;
 
-use rand::{Rng, RngExt, SeedableRng, TryRng};
+use rand::{Rng, RngExt, SeedableRng};
 use rand_xoshiro::Xoshiro256PlusPlus;
 use welfare_core::*;
 
+use crate::script::Script;
 use crate::{assert_close, design};
-
-/// Gives the randomizer chosen bits. The high bits of `public` choose the noise, and its low ones are the fair bits.
-struct Script {
-    private: u64,
-    public: u32,
-    /// How often `public` was asked for, which is once more for noise than for the truth.
-    uses: u32,
-}
-
-impl TryRng for Script {
-    type Error = Infallible;
-
-    fn try_next_u32(&mut self) -> std::result::Result<u32, Infallible> {
-        self.uses += 1;
-        Ok(self.public)
-    }
-
-    fn try_next_u64(&mut self) -> std::result::Result<u64, Infallible> {
-        Ok(self.private)
-    }
-
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> std::result::Result<(), Infallible> {
-        bytes.fill(self.public as u8);
-        Ok(())
-    }
-}
 
 /// All that an observer sees, a message's length included.
 #[derive(Debug, Clone, PartialEq, Eq, PartialOrd, Ord)]

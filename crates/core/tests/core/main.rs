@@ -11,6 +11,7 @@ mod groups;
 mod guarantees;
 mod methods;
 mod reference;
+mod script;
 mod second_rule;
 mod tapered;
 mod totals;

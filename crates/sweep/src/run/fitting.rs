@@ -5,7 +5,7 @@ use std::sync::atomic::{AtomicU64, Ordering};
 use rayon::prelude::*;
 use welfare_tables::Result;
 
-use crate::computed::{Fit, require_numbers};
+use crate::computed::{Fit, KnownBounds, require_numbers};
 use crate::experiment::{Experiment, Row};
 use crate::plan::{Shard, Share, fit_key};
 use crate::records::ComputedRecord;
@@ -32,7 +32,7 @@ pub(super) fn compute(work: Work, store: &Store, shares: &[Share], shard: Option
     wanted.dedup_by_key(|(_, computed, _)| *computed);
     let groups: Vec<_> = wanted.chunk_by(|a, b| a.0 == b.0).collect();
     observer.stage("fitting", wanted.len() as u64);
-    let fitted = AtomicU64::new(0);
+    let (fitted, bounds) = (AtomicU64::new(0), KnownBounds::default());
     groups.into_par_iter().with_max_len(FITS_IN_A_TASK).try_for_each_init(
         || store.reader(),
         |reader, group| -> Result<()> {
@@ -40,7 +40,7 @@ pub(super) fn compute(work: Work, store: &Store, shares: &[Share], shard: Option
             let fit = match read_fit(reader, experiment, row)? {
                 Some(fit) => fit,
                 None => {
-                    let fit = Fit::new(&row.design, experiment.entries(row).1)?;
+                    let fit = Fit::sharing(&row.design, experiment.entries(row).1, &bounds)?;
                     fitted.fetch_add(1, Ordering::Relaxed);
                     store.add_value(key, &fit.record())?;
                     fit

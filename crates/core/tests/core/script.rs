@@ -1,0 +1,31 @@
+//! A generator whose bits are chosen, for enumerating what a randomizer can do.
+
+use std::convert::Infallible;
+
+use rand::TryRng;
+
+/// Gives the randomizer chosen bits. The high bits of `public` choose the noise, and its low ones are the fair bits.
+pub(crate) struct Script {
+    pub(crate) private: u64,
+    pub(crate) public: u32,
+    /// How often `public` was asked for, which is once more for noise than for the truth.
+    pub(crate) uses: u32,
+}
+
+impl TryRng for Script {
+    type Error = Infallible;
+
+    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+        self.uses += 1;
+        Ok(self.public)
+    }
+
+    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+        Ok(self.private)
+    }
+
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+        bytes.fill(self.public as u8);
+        Ok(())
+    }
+}
