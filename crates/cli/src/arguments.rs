@@ -134,7 +134,7 @@ pub(crate) enum Command {
     #[command(after_help = "Example:\n  welfare bounds --log-factor 1e6 --scale 16 --d-power 2 --log-power 1")]
     Bounds(BoundsArguments),
     /// Weigh the paper's rate against rivals: what was measured, and what the bounds decide
-    #[command(after_help = "Example:\n  welfare rates results/dense --rival rho,L=0.5")]
+    #[command(after_help = "Example:\n  welfare rates results/ties --rival rho,L=0.5")]
     Rates {
         #[command(flatten)]
         folders: Folders,
