@@ -17,12 +17,38 @@ use welfare_tables::Source;
 pub(crate) struct Arguments {
     #[command(subcommand)]
     pub(crate) command: Command,
-    /// Threads to use [default: one for each core]
-    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), display_order = 900)]
-    pub(crate) threads: Option<u16>,
+    #[command(flatten)]
+    pub(crate) threads: Threads,
     /// The widest vector instructions to use: portable, avx2 or avx512. Results do not depend on it
     #[arg(long, global = true, value_name = "SET", hide_short_help = true, display_order = 901)]
     pub(crate) instruction_set: Option<InstructionSet>,
+}
+
+/// Reads some options, such as `--n=1e6`, as the command does.
+pub fn parse<A: Args>(options: &[String]) -> welfare_tables::Result<A> {
+    let command = A::augment_args(clap::Command::new("welfare").no_binary_name(true));
+    let parsed = command.try_get_matches_from(options).and_then(|matches| A::from_arg_matches(&matches));
+    parsed.map_err(|failure| {
+        // The paragraphs after the first are about the command line's usage.
+        let message = failure.to_string();
+        let cause = message.split("\n\n").next().unwrap_or_default();
+        welfare_tables::Error::Input(cause.trim_start_matches("error: ").into())
+    })
+}
+
+/// The option `--threads`.
+#[derive(Args)]
+pub struct Threads {
+    /// Threads to use [default: one for each core]
+    #[arg(long, global = true, value_name = "N", value_parser = value_parser!(u16).range(1..=1024), display_order = 900)]
+    threads: Option<u16>,
+}
+
+impl Threads {
+    /// A pool of that many, still to be built.
+    pub fn pool(&self) -> rayon::ThreadPoolBuilder {
+        rayon::ThreadPoolBuilder::new().num_threads(self.threads.map_or(0, usize::from))
+    }
 }
 
 #[derive(Subcommand)]
@@ -75,7 +101,7 @@ pub(crate) enum Command {
     Table {
         #[command(flatten)]
         folders: Folders,
-        /// One of markdown, csv and latex
+        /// One of markdown, csv, json and latex
         #[arg(long, default_value = "markdown")]
         format: TableFormat,
         /// Add each row's MSE over this estimator's, with its standard error
@@ -91,9 +117,8 @@ pub(crate) enum Command {
         /// A result folder
         #[arg(value_name = "DIR")]
         folder: PathBuf,
-        /// The number of shards [default: that of the last shard to run]
-        #[arg(long, value_name = "N")]
-        shards: Option<u32>,
+        #[command(flatten)]
+        shards: ShardCount,
         /// Print only the missing shards, for `sbatch --array`
         #[arg(long)]
         array: bool,
@@ -112,15 +137,8 @@ pub(crate) enum Command {
     Replay {
         /// The experiment file
         file: PathBuf,
-        /// The row's `cell`
-        #[arg(long)]
-        cell: String,
-        /// The row's `estimator`
-        #[arg(long, value_name = "LABEL")]
-        estimator: String,
-        /// The replicate, counted from 0
-        #[arg(long, value_parser = whole_number)]
-        replicate: u64,
+        #[command(flatten)]
+        replicate: ReplayArguments,
     },
     /// Predict risk, interval radius and the lower bound, without simulation
     #[command(allow_negative_numbers = true)]
@@ -212,8 +230,31 @@ pub(crate) struct Folders {
     pub(crate) paths: Vec<PathBuf>,
 }
 
+/// The option `--shards`.
 #[derive(Args)]
-pub(crate) struct BoundsArguments {
+pub struct ShardCount {
+    /// The number of shards [default: that of the last shard to run]
+    #[arg(long, value_name = "N")]
+    pub shards: Option<u32>,
+}
+
+/// The options of `welfare replay`.
+#[derive(Args)]
+pub struct ReplayArguments {
+    /// The row's `cell`
+    #[arg(long)]
+    pub(crate) cell: String,
+    /// The row's `estimator`
+    #[arg(long, value_name = "LABEL")]
+    pub(crate) estimator: String,
+    /// The replicate, counted from 0
+    #[arg(long, value_parser = whole_number)]
+    pub(crate) replicate: u64,
+}
+
+/// The options of `welfare bounds`.
+#[derive(Args)]
+pub struct BoundsArguments {
     /// L = ln(e·d), from 2 to 1e6
     #[arg(long, value_name = "L")]
     pub(crate) log_factor: f64,
@@ -294,13 +335,14 @@ impl ModelArguments {
     }
 }
 
+/// The options of `welfare risk`.
 #[derive(Args)]
-pub(crate) struct RiskArguments {
+pub struct RiskArguments {
     /// Participants
     #[arg(long, value_parser = whole_number)]
     pub(crate) n: u64,
     /// Strata. A `file` pattern can set it
-    #[arg(long, value_parser = whole_number, required_unless_present = "pattern")]
+    #[arg(long, value_parser = whole_number)]
     pub(crate) d: Option<u64>,
     /// Each person's privacy budget
     #[arg(long)]
@@ -321,9 +363,10 @@ pub(crate) struct RiskArguments {
     pub(crate) json: bool,
 }
 
+/// The options of `welfare plan`.
 #[derive(Args)]
 #[command(group = ArgGroup::new("precision").required(true))]
-pub(crate) struct PlanArguments {
+pub struct PlanArguments {
     /// Strata
     #[arg(long, value_parser = whole_number, required_unless_present = "protocol")]
     pub(crate) d: Option<u64>,
@@ -370,18 +413,25 @@ pub(crate) struct EstimateArguments {
     /// A name or an inline TOML table [default: minimax]
     #[arg(long, value_name = "X")]
     pub(crate) estimator: Option<String>,
-    /// One of certified, bias-aware and wald [default: certified]
-    #[arg(long)]
-    pub(crate) interval: Option<Interval>,
-    /// The coverage that the intervals are to have
-    #[arg(long, default_value_t = 0.9)]
-    pub(crate) level: f64,
+    #[command(flatten)]
+    pub(crate) analysis: AnalysisArguments,
     /// Say whom to treat: print CSV with each stratum's contribution and decision
     #[arg(long, conflicts_with_all = ["estimator", "interval"])]
     pub(crate) strata: bool,
     /// Print one JSON object, or with --strata one for each stratum
     #[arg(long)]
     pub(crate) json: bool,
+}
+
+/// The options of `welfare estimate` that choose its intervals.
+#[derive(Args)]
+pub struct AnalysisArguments {
+    /// One of certified, bias-aware and wald [default: certified]
+    #[arg(long)]
+    pub(crate) interval: Option<Interval>,
+    /// The coverage that the intervals are to have
+    #[arg(long, default_value_t = 0.9)]
+    pub(crate) level: f64,
 }
 
 /// Reads `1000000`, `1_000_000` or `1e6`, as an experiment file would.

@@ -37,9 +37,5 @@ pub(crate) fn print(text: impl Display) -> Result<()> {
 
 /// Prints one JSON object to a line.
 pub(crate) fn print_json(objects: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
-    print_with(|out| {
-        objects.into_iter().try_for_each(|object| {
-            serde_json::to_writer(&mut *out, &object).map_err(io::Error::from).and_then(|()| writeln!(out))
-        })
-    })
+    print_with(|out| welfare_tables::write_json_lines(out, objects))
 }

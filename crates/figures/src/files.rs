@@ -9,7 +9,7 @@ use serde::Serialize;
 use welfare_tables::{At, Error, Result, write_whole};
 
 use crate::earlier::{check_figure_path, check_report_path, is_report, remove_stale};
-use crate::export::ImageFormat;
+use crate::export::{Drawing, ImageFormat};
 use crate::figures::draw;
 use crate::pool::Pool;
 use crate::report::report;
@@ -19,8 +19,11 @@ const FIGURES: &str = "figures";
 const REPORT: &str = "report.html";
 
 /// What [`write_figures`] did. It displays as the files that it wrote, one to a line.
-#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[derive(Debug, Clone, Serialize)]
 pub struct Written {
+    /// The figures.
+    #[serde(skip)]
+    pub drawings: Vec<Drawing>,
     /// The files that it wrote.
     pub files: Vec<PathBuf>,
     /// The name of each figure that the results do not support, and what it needs.
@@ -75,7 +78,8 @@ pub fn write_figures(pool: &Pool, out: Option<&Path>, formats: &[ImageFormat]) -
     }
     files.par_iter().try_for_each(|(drawing, format, path)| write_whole(path, &drawing.encode(*format)?))?;
     let removed = remove_stale(out, is_ours, &gallery.drawings)?;
-    Ok(Written { files: files.into_iter().map(|(.., path)| path).collect(), skipped: gallery.skipped, removed })
+    let files = files.into_iter().map(|(.., path)| path).collect();
+    Ok(Written { drawings: gallery.drawings, files, skipped: gallery.skipped, removed })
 }
 
 /// Writes the report to `out`, or else to the first folder's `report.html`, and returns its path.

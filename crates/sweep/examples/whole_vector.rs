@@ -11,7 +11,7 @@ use std::f64::consts::{FRAC_2_PI, SQRT_2};
 use std::path::Path;
 
 use welfare_core::{Answer, Batch, Blocks, Design, Method, Trial};
-use welfare_sweep::{Experiment, Methods, Result, Results, Silent, Sweep};
+use welfare_sweep::{Experiment, Result, Results, Silent, Supplied, Sweep};
 
 const EXPERIMENT: &str = r#"
 seed = 7
@@ -63,8 +63,9 @@ impl Method for NormalPrior {
 }
 
 fn race(folder: &Path) -> Result<Results> {
-    let methods = Methods::default().with("normal prior", |design, blocks| NormalPrior { design: *design, blocks });
-    let experiment = Experiment::parse_with(Path::new("whole-vector.toml"), EXPERIMENT, &methods)?;
+    let supplied =
+        Supplied::default().with_method("normal prior", |design, blocks| NormalPrior { design: *design, blocks });
+    let experiment = Experiment::parse_with(Path::new("whole-vector.toml"), EXPERIMENT, &supplied)?;
     Sweep::new(&experiment, folder, None).run(&Silent)?;
     Results::open(folder)
 }

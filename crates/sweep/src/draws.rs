@@ -6,7 +6,9 @@ use std::path::Path;
 use rayon::prelude::*;
 use serde::Serialize;
 use welfare_core::{Answer, ColumnSums, Engine, MAX_LISTED_STRATA, Method};
-use welfare_tables::{Column, Error, Footer, Kind, ParquetWriter, Result, Staged, Value, check_replaceable};
+use welfare_tables::{
+    Column, Error, Footer, Form, Kind, ParquetWriter, Result, Staged, Stop, Value, check_replaceable,
+};
 
 use crate::computed::{Computed, Fit};
 use crate::experiment::{Experiment, MAX_REPLICATES, Row, blame, cell_name};
@@ -196,6 +198,9 @@ fn holds_draws(path: &Path) -> bool {
 ///
 /// It replaces an earlier table of draws, and no other file.
 pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer) -> Result<()> {
+    if Form::of(path) != Ok(Form::Parquet) {
+        return Err(Error::at(path, "the table of draws is Parquet, so its name must end in .parquet"));
+    }
     check_replaceable(path, "a table of draws", holds_draws)?;
     experiment.rows.iter().try_for_each(|row| check_listed(experiment, row))?;
     let sums = |row: &Row| row.replicates.max as f64 * row.design.d() as f64;
@@ -219,6 +224,7 @@ pub fn write_draws(experiment: &Experiment, path: &Path, observer: &dyn Observer
             let (_, described, count) = prepare(experiment, row, fit)?;
             let step = (GROUP / row.design.d()).max(1);
             for first in (0..count).step_by(step as usize) {
+                Stop::check()?;
                 pending.add(&described, first, &column_sums(experiment, row, fit, first..count.min(first + step))?);
                 if pending.numbers[0].len() as u64 >= GROUP || pending.runs.len() >= 1 << 13 {
                     pending.flush(&mut writer)?;

@@ -1,7 +1,6 @@
 //! A design's risk, and the size of trial that a precision needs. Nothing is simulated.
 
 use std::fmt::{self, Display, Formatter};
-use std::path::Path;
 
 use rayon::prelude::*;
 use serde::ser::{Error as _, Serialize, Serializer};
@@ -10,7 +9,7 @@ use welfare_core::{Design, Estimator, Groups, Interval, Model, Objective, Patter
 use welfare_tables::{Error, Node, Result, aligned, brief, brief_or_dash, grouped, percent};
 
 use crate::computed::predict;
-use crate::experiment::{EstimatorEntry, PatternEntry};
+use crate::experiment::{EstimatorEntry, PatternEntry, Supplied};
 use crate::summary::SummaryRow;
 
 fn refused(cause: welfare_core::Error) -> Error {
@@ -18,7 +17,7 @@ fn refused(cause: welfare_core::Error) -> Error {
 }
 
 fn least_favourable() -> Result<Vec<PatternEntry>> {
-    PatternEntry::read(&Node::argument("--pattern", PatternKind::LeastFavourable.name())?, Path::new(""))
+    PatternEntry::read(&Node::argument("--pattern", PatternKind::LeastFavourable.name())?, &Supplied::default())
 }
 
 /// A summary row for which nothing was simulated. It serialises without the columns of a simulation.

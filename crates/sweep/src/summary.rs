@@ -148,7 +148,7 @@ macro_rules! summary_row {
 
         impl SummaryRow {
             /// The name and type of each column, and whether it can be null.
-            pub(crate) fn schema() -> Vec<(String, Kind, bool)> {
+            pub fn schema() -> Vec<(String, Kind, bool)> {
                 let fields = [$((stringify!($name), <$type>::COLUMNS),)+].into_iter();
                 fields.flat_map(|(name, columns)| columns.iter().map(move |(end, kind, nullable)| (format!("{name}{end}"), *kind, *nullable))).collect()
             }

@@ -18,6 +18,9 @@ pub enum Error {
         /// The system's words for it.
         message: String,
     },
+    /// The caller has asked the job to [`Stop`](crate::Stop).
+    #[error("stopped")]
+    Stopped,
 }
 
 /// The result of anything that touches a file.

@@ -16,18 +16,22 @@
 
 mod csv_output;
 mod error;
+mod json_output;
 mod parquet;
 mod rows;
 mod settings;
 mod source;
 mod staged;
+mod stop;
 mod text;
 
 pub use csv_output::write_csv;
 pub use error::{At, Blame, Error, Result};
+pub use json_output::write_json_lines;
 pub use parquet::{Column, Kind, ParquetWriter, Value};
-pub use rows::{Footer, Row, Rows, Scale, is_decoding, normalised};
+pub use rows::{Footer, Row, Rows, Scale, normalised, silence_decoder_panics};
 pub use settings::{Fields, Node, nearest, read_settings};
 pub use source::{DecimalMark, Form, Source};
 pub use staged::{Staged, check_replaceable, write_whole};
+pub use stop::Stop;
 pub use text::{aligned, brief, brief_or_dash, grouped, magnitude, or_dash, percent, significant};

@@ -60,7 +60,7 @@ pub struct Node {
 struct Parsed<'a> {
     source: Rc<str>,
     text: &'a str,
-    /// The byte at which each line starts. It is empty for a value from the command line.
+    /// The byte at which each line starts. It is empty for values from the command line or a function's arguments.
     line_starts: Vec<usize>,
 }
 
@@ -106,9 +106,14 @@ impl Parsed<'_> {
 }
 
 impl Node {
+    /// Stands for the path of settings that were given as a function's arguments. Nobody sees their text, so
+    /// messages name no line of it. Other files are relative to the working folder.
+    pub const ARGUMENTS: &str = "<arguments>";
+
     /// The top table of a file's text. `path` is for messages.
     pub fn document(path: &Path, text: &str) -> Result<Self> {
-        let line_starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1)).collect();
+        let starts = [0].into_iter().chain(text.match_indices('\n').map(|(at, _)| at + 1));
+        let line_starts = if path == Self::ARGUMENTS { Vec::new() } else { starts.collect() };
         let parsed = Parsed { source: path.display().to_string().into(), text, line_starts };
         let table = DeTable::parse(text).map_err(|failure| parsed.failure(&failure))?;
         Ok(Self { line: 0, ..parsed.node(0, "".into(), parsed.table(table.get_ref())) })

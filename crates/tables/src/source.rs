@@ -1,5 +1,6 @@
 //! Where a table comes from, and the form that its name promises.
 
+use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -91,13 +92,32 @@ impl FromStr for DecimalMark {
     }
 }
 
+/// Bytes in memory, whoever owns them.
+#[derive(Clone)]
+struct Shared(Arc<dyn AsRef<[u8]> + Send + Sync>);
+
+impl AsRef<[u8]> for Shared {
+    fn as_ref(&self) -> &[u8] {
+        (*self.0).as_ref()
+    }
+}
+
+/// They may be private, so only their number is shown.
+impl fmt::Debug for Shared {
+    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
+        write!(out, "{} bytes", self.as_ref().len())
+    }
+}
+
 /// A table to read: a file, a folder of Parquet parts, or a file's bytes in memory.
 #[derive(Debug, Clone)]
 pub struct Source {
     /// Gives the form, and stands in messages.
     name: PathBuf,
     /// The content, if it is not to be read from `name`.
-    bytes: Option<Arc<[u8]>>,
+    bytes: Option<Shared>,
+    /// The form, unless the name gives it.
+    form: Option<Form>,
     /// The sheet of a workbook. It is needed only if several have the wanted columns.
     pub sheet: Option<String>,
     /// The decimal mark of numbers that are written as text. The other mark may then group thousands.
@@ -106,7 +126,7 @@ pub struct Source {
 
 impl<P: AsRef<Path>> From<P> for Source {
     fn from(path: P) -> Self {
-        Self { name: path.as_ref().into(), bytes: None, sheet: None, decimal_mark: None }
+        Self { name: path.as_ref().into(), bytes: None, form: None, sheet: None, decimal_mark: None }
     }
 }
 
@@ -121,8 +141,21 @@ pub(crate) fn decoded<R: Read + Send>(bytes: R) -> impl Read + Send {
 
 impl Source {
     /// The bytes of a file that would have this name.
-    pub fn bytes(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
-        Self { bytes: Some(bytes.into()), ..Self::from(name.into()) }
+    pub fn bytes(name: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
+        Self { bytes: Some(Shared(Arc::new(bytes))), ..Self::from(name.into()) }
+    }
+
+    /// The bytes of a Parquet file, whatever its name.
+    pub fn parquet(name: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
+        Self { form: Some(Form::Parquet), ..Self::bytes(name, bytes) }
+    }
+
+    pub(crate) fn form(&self) -> Result<Form> {
+        match self.form {
+            Some(form) => Ok(form),
+            None if self.is_folder() => Ok(Form::Parquet),
+            None => Form::of(&self.name),
+        }
     }
 
     /// The table's path, or the name that its bytes were given.

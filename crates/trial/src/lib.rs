@@ -49,12 +49,12 @@ mod tally;
 pub use balance::{IMBALANCE_FALSE_ALARM_RATE, Imbalance};
 pub use description::Description;
 pub use estimate::{Analysis, Quantity, estimate};
-pub use privatize::{Balance, Privatized, privatize};
+pub use privatize::{Balance, Privatized, privatize, privatize_in_memory};
 pub use protocol::{Encoding, Protocol, Score};
 pub use records::Count;
 pub use statement::Statement;
 pub use strata::{Contribution, StrataStatement, StratumRow};
-pub use tabulate::{Table, tabulate};
+pub use tabulate::{Table, TableRow, tabulate};
 pub use welfare_tables::{Error, Result, Source};
 
 /// Passes on one of the core library's errors.

@@ -63,11 +63,12 @@ impl Privatized {
         )
     }
 
-    /// What `welfare privatize` says once it has written the reports to `out`, a line at a time.
-    pub fn notes(&self, protocol: &Protocol, out: &Path) -> Vec<String> {
-        let (mut notes, path, epsilon) = (self.count.notes(), out.display(), protocol.design().epsilon());
+    /// What to say once the reports are made, a line at a time. `out` is their file, if they have one.
+    pub fn notes(&self, protocol: &Protocol, out: Option<&Path>) -> Vec<String> {
+        let (mut notes, epsilon) = (self.count.notes(), protocol.design().epsilon());
+        let done = out.map_or("made".into(), |path| format!("wrote {}:", path.display()));
         notes.push(format!(
-            "wrote {path}: one report each, private at epsilon = {epsilon}, in random order. The counts above are not private."
+            "{done} one report each, private at epsilon = {epsilon}, in random order. The counts above are not private."
         ));
         notes
     }

@@ -47,10 +47,23 @@ pub fn privatize(protocol: &Protocol, data: &Source, out: &Path, balance: Balanc
     }
     let (staged, mut generator) = (Staged::in_plain_sight(out)?, SecureGenerator::new());
     let baseline_chance = protocol.baseline_chance()?;
-    let count = write_reports(protocol, baseline_chance, (data, balance), (staged.file(), out), &mut generator)?;
+    let folder = Path::new(".").join(out.parent().unwrap_or(Path::new("")));
+    let output = (ReportWriter::new(staged.file(), out, protocol)?, Shuffle::new(&folder, Report::width(protocol)));
+    let count = write_reports(protocol, baseline_chance, (data, balance), output, &mut generator)?;
     generator.vouch()?;
     staged.publish_new()?;
     Ok(Privatized { count, baseline_chance })
+}
+
+/// As [`privatize`], but returns the reports as the bytes of a Parquet file, and writes to no disk.
+pub fn privatize_in_memory(protocol: &Protocol, data: &Source, balance: Balance) -> Result<(Privatized, Vec<u8>)> {
+    let (mut bytes, mut generator) = (Vec::new(), SecureGenerator::new());
+    let baseline_chance = protocol.baseline_chance()?;
+    let writer = ReportWriter::new(&mut bytes, Path::new("reports.parquet"), protocol)?;
+    let output = (writer, Shuffle::in_memory(Report::width(protocol)));
+    let count = write_reports(protocol, baseline_chance, (data, balance), output, &mut generator)?;
+    generator.vouch()?;
+    Ok((Privatized { count, baseline_chance }, bytes))
 }
 
 fn unbalanced(data: &Source, count: &Count) -> Error {
@@ -72,13 +85,11 @@ pub(crate) fn write_reports(
     protocol: &Protocol,
     baseline_chance: f64,
     (data, balance): (&Source, Balance),
-    (file, out): (impl Write, &Path),
+    (mut writer, mut shuffle): (ReportWriter<impl Write>, Shuffle),
     generator: &mut impl Rng,
 ) -> Result<Count> {
-    let mut writer = ReportWriter::new(file, out, protocol)?;
     let (channel, width) = (protocol.channel()?, Report::width(protocol));
-    let folder = Path::new(".").join(out.parent().unwrap_or(Path::new("")));
-    let (mut shuffle, baseline_below) = (Shuffle::new(&folder, width), (baseline_chance * 2f64.powi(32)).ceil() as u64);
+    let baseline_below = (baseline_chance * 2f64.powi(32)).ceil() as u64;
     let (mut signs, mut packed) = (Vec::new(), vec![0; width]);
     let count = for_each_record(protocol, data, |record| {
         let report = match protocol.encoding() {

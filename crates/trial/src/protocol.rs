@@ -216,6 +216,11 @@ impl Protocol {
         })
     }
 
+    /// Whether a trial file's column with this name is read.
+    pub fn reads(&self, column: &str) -> bool {
+        self.columns.iter().any(|own| normalised(&own.name) == normalised(column))
+    }
+
     /// The design at the expected number of participants.
     pub fn design(&self) -> &Design {
         &self.design

@@ -32,6 +32,11 @@ impl<'a> Shuffle<'a> {
         Self { folder, width, capacity: MEMORY.max(4 * width), held: Vec::new(), piles: Piles::new(folder) }
     }
 
+    /// One that holds every item, and so makes no file.
+    pub(crate) fn in_memory(width: usize) -> Self {
+        Self { capacity: usize::MAX, ..Self::new(Path::new(""), width) }
+    }
+
     /// Adds one item or several.
     #[inline]
     pub(crate) fn add(&mut self, items: &[u8], generator: &mut impl Rng) -> Result<()> {
@@ -58,7 +63,7 @@ impl<'a> Shuffle<'a> {
         let Self { folder, width, capacity, .. } = self;
         if self.piles.are_empty() {
             for last in (0..self.held.len() / width).rev() {
-                let chosen = generator.random_range(0..=last as u32) as usize * width;
+                let chosen = generator.random_range(0..=last) * width;
                 visit(&self.held[chosen..chosen + width], generator)?;
                 self.held.copy_within(last * width..(last + 1) * width, chosen);
             }

@@ -2,6 +2,7 @@
 
 use std::io::{self, Write};
 
+use serde::Serialize;
 use welfare_core::Stratum;
 use welfare_tables::{Result, Source, write_csv};
 
@@ -12,6 +13,25 @@ use crate::records::{Count, for_each_record};
 struct Arm {
     people: u64,
     total: f64,
+}
+
+/// One stratum of a [`Table`].
+#[derive(Debug, Clone, PartialEq, Serialize)]
+pub struct TableRow {
+    /// Its number, from 0.
+    pub stratum: usize,
+    /// Its levels, in words.
+    pub description: String,
+    /// Its share of the participants.
+    pub weight: f64,
+    /// The mean outcome under control.
+    pub control: f64,
+    /// The mean outcome under treatment.
+    pub treated: f64,
+    /// The people under control.
+    pub n_control: u64,
+    /// The people under treatment.
+    pub n_treated: u64,
 }
 
 /// The size and the mean outcome of each arm in each stratum.
@@ -60,22 +80,27 @@ impl Table<'_> {
         self.arms.iter().filter(|[control, treated]| (control.people == 0) != (treated.people == 0)).count()
     }
 
+    /// A row for each stratum. There can be millions, so they are made as they are read.
+    pub fn rows(&self) -> impl Iterator<Item = TableRow> {
+        self.strata().zip(&self.arms).enumerate().map(|(number, (stratum, arms))| TableRow {
+            stratum: number,
+            description: self.protocol.describe(number),
+            weight: stratum.weight,
+            control: stratum.control,
+            treated: stratum.treated,
+            n_control: arms[0].people,
+            n_treated: arms[1].people,
+        })
+    }
+
     /// Writes it as the CSV that a `file` pattern reads.
     pub fn write(&self, out: impl Write) -> io::Result<()> {
         let header =
             ["stratum", "description", "weight", "control", "treated", "n_control", "n_treated"].map(String::from);
-        let rows = self.strata().zip(&self.arms).enumerate().map(|(number, (stratum, arms))| {
-            let [weight, control, treated] =
-                [stratum.weight, stratum.control, stratum.treated].map(|value| value.to_string());
-            [
-                number.to_string(),
-                self.protocol.describe(number),
-                weight,
-                control,
-                treated,
-                arms[0].people.to_string(),
-                arms[1].people.to_string(),
-            ]
+        let rows = self.rows().map(|row| {
+            let [weight, control, treated] = [row.weight, row.control, row.treated].map(|value| value.to_string());
+            let [n_control, n_treated] = [row.n_control, row.n_treated].map(|people| people.to_string());
+            [row.stratum.to_string(), row.description, weight, control, treated, n_control, n_treated]
         });
         write_csv(out, [header].into_iter().chain(rows))
     }

@@ -22,11 +22,9 @@ pub(crate) fn run(command: Command) -> Result<bool> {
         Command::Check { folders, strict, json } => return check::check(&folders.paths, strict, json),
         Command::Init { name } => init::init(&name),
         Command::Sweep(arguments) => sweep::sweep(&arguments),
-        Command::Status { folder, shards, array } => sweep::status(&folder, shards, array),
+        Command::Status { folder, shards, array } => sweep::status(&folder, shards.shards, array),
         Command::Draws { file, out } => sweep::draws(&file, &out),
-        Command::Replay { file, cell, estimator, replicate } => {
-            print_json([welfare_sweep::replay(&Experiment::open(&file)?, &cell, &estimator, replicate)?])
-        }
+        Command::Replay { file, replicate } => print_json([replicate.replay(&Experiment::open(&file)?)?]),
         Command::Figures { folders, out, format } => present::figures(&folders.paths, out, &format),
         Command::Report { folders, out } => present::report(&folders.paths, out),
         Command::Table { folders, format, versus, worst } => {

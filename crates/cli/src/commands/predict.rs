@@ -2,48 +2,53 @@
 
 use std::path::Path;
 
-use anyhow::{Context, Result};
 use welfare_core::{Design, Precision};
-use welfare_sweep::{EstimatorEntry, PatternEntry, Risk, TrialSize};
-use welfare_tables::Node;
+use welfare_sweep::{EstimatorEntry, PatternEntry, Risk, Supplied, TrialSize};
+use welfare_tables::{Error, Node, Result};
 use welfare_trial::Protocol;
 
 use crate::arguments::{PlanArguments, RiskArguments};
 use crate::output::{print, print_json};
 
-pub(super) fn read_estimator(text: &str) -> Result<EstimatorEntry> {
-    Ok(EstimatorEntry::read(&Node::argument("--estimator", text)?, Path::new(""))?)
+impl RiskArguments {
+    /// The risks of these estimators on these patterns, in the design that the options give.
+    pub fn predict(&self, estimators: &[Node], patterns: &[Node], supplied: &Supplied) -> Result<Risk> {
+        let mut entries = Vec::new();
+        for node in patterns {
+            entries.extend(PatternEntry::read(node, supplied)?);
+        }
+        let estimators = estimators.iter().map(|node| EstimatorEntry::read(node, supplied)).collect::<Result<_>>()?;
+        Risk::new(self.n, self.d, self.epsilon, self.model.model(), self.groups, estimators, entries)
+    }
 }
 
-pub(super) fn risk(arguments: &RiskArguments) -> Result<()> {
-    let mut patterns = Vec::new();
-    for text in &arguments.pattern {
-        patterns.extend(PatternEntry::read(&Node::argument("--pattern", text)?, Path::new(""))?);
-    }
-    let estimators = arguments.estimator.iter().map(|text| read_estimator(text)).collect::<Result<_>>()?;
-    let risk = Risk::new(
-        arguments.n,
-        arguments.d,
-        arguments.epsilon,
-        arguments.model.model(),
-        arguments.groups,
-        estimators,
-        patterns,
-    )?;
+pub(super) fn risk(arguments: &RiskArguments) -> anyhow::Result<()> {
+    let nodes = |option, texts: &[String]| -> Result<Vec<_>> {
+        texts.iter().map(|text| Node::argument(option, text)).collect()
+    };
+    let (estimators, patterns) = (nodes("--estimator", &arguments.estimator)?, nodes("--pattern", &arguments.pattern)?);
+    let risk = arguments.predict(&estimators, &patterns, &Supplied::default())?;
     if arguments.json { print_json(risk.rows()) } else { print(risk) }
 }
 
-pub(super) fn plan(arguments: &PlanArguments) -> Result<()> {
-    let personalising = arguments.personalising.map(|worth| Precision::Personalising { worth, power: arguments.power });
-    let precision = arguments.rmse.map(Precision::Rmse).or(arguments.length.map(Precision::Length)).or(personalising);
-    let precision = precision.context("--rmse, --length or --personalising is needed")?;
-    let size = if let Some(path) = &arguments.protocol {
-        let setting = Protocol::open(path)?.setting_to_plan(precision, arguments.model.level)?;
-        TrialSize::new(&setting, precision, arguments.interval)?.for_protocol()
-    } else {
-        let (d, epsilon) = arguments.d.zip(arguments.epsilon).context("--d and --epsilon are needed")?;
-        let setting = Design::new(2, d, epsilon, arguments.model.model())?.with_groups(arguments.groups)?;
-        TrialSize::new(&setting, precision, arguments.interval)?
-    };
+impl PlanArguments {
+    /// The size of trial that the options ask for. `open` gives the protocol that they name, if they name one.
+    pub fn size(&self, open: impl FnOnce(&Path) -> Result<Protocol>) -> Result<TrialSize> {
+        let needed = |options: &str| Error::Input(format!("{options} must be given"));
+        let personalising = self.personalising.map(|worth| Precision::Personalising { worth, power: self.power });
+        let precision = self.rmse.map(Precision::Rmse).or(self.length.map(Precision::Length)).or(personalising);
+        let precision = precision.ok_or_else(|| needed("--rmse, --length or --personalising"))?;
+        if let Some(path) = &self.protocol {
+            let setting = open(path)?.setting_to_plan(precision, self.model.level)?;
+            return Ok(TrialSize::new(&setting, precision, self.interval)?.for_protocol());
+        }
+        let (d, epsilon) = self.d.zip(self.epsilon).ok_or_else(|| needed("--d and --epsilon"))?;
+        let setting = Design::new(2, d, epsilon, self.model.model()).and_then(|design| design.with_groups(self.groups));
+        TrialSize::new(&setting.map_err(|cause| Error::Input(cause.to_string()))?, precision, self.interval)
+    }
+}
+
+pub(super) fn plan(arguments: &PlanArguments) -> anyhow::Result<()> {
+    let size = arguments.size(Protocol::open)?;
     if arguments.json { print_json([size]) } else { print(size) }
 }

@@ -9,10 +9,17 @@ use welfare_sweep::{BoundsAtSize, Rates, Results};
 use crate::arguments::BoundsArguments;
 use crate::output::{print, print_json, warn};
 
+impl BoundsArguments {
+    /// The bounds at the point that the options give.
+    pub fn bounds(&self) -> welfare_tables::Result<BoundsAtSize> {
+        let Self { log_factor, scale, d_power, log_power, epsilon, .. } = *self;
+        BoundsAtSize::new(ResourcePath { scale, d_power, log_power, epsilon }, log_factor)
+    }
+}
+
 pub(super) fn bounds(arguments: &BoundsArguments) -> Result<()> {
-    let BoundsArguments { log_factor, scale, d_power, log_power, epsilon, json } = *arguments;
-    let bounds = BoundsAtSize::new(ResourcePath { scale, d_power, log_power, epsilon }, log_factor)?;
-    if json { print_json([bounds]) } else { print(bounds) }
+    let bounds = arguments.bounds()?;
+    if arguments.json { print_json([bounds]) } else { print(bounds) }
 }
 
 pub(super) fn rates(folders: &[PathBuf], rivals: &[CandidateRate], json: bool) -> Result<()> {

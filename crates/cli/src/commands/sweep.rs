@@ -1,22 +1,19 @@
-//! `welfare sweep`, `status` and `draws`.
+//! `welfare sweep`, `status`, `draws` and `replay`.
 
 use std::path::Path;
 use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use welfare_figures::remove_drawn;
-use welfare_sweep::{DryRun, Experiment, Overview, Status, Sweep, write_draws};
+use welfare_sweep::{DryRun, Experiment, Overview, Replay, Status, Sweep, replay, write_draws};
 
-use crate::arguments::SweepArguments;
+use crate::arguments::{ReplayArguments, SweepArguments};
 use crate::output::{print, say};
 use crate::progress::Progress;
 
 pub(super) fn sweep(arguments: &SweepArguments) -> Result<()> {
     let (start, experiment) = (Instant::now(), Experiment::open(&arguments.file)?);
-    let folder = match &arguments.out {
-        Some(out) => out.clone(),
-        None => experiment.default_folder()?,
-    };
+    let folder = experiment.folder(arguments.out.clone())?;
     if arguments.print_folder {
         return print(folder.to_string_lossy());
     }
@@ -44,12 +41,14 @@ pub(super) fn status(folder: &Path, shards: Option<u32>, array: bool) -> Result<
 }
 
 pub(super) fn draws(file: &Path, out: &Path) -> Result<()> {
-    ensure!(
-        welfare_tables::Form::of(out) == Ok(welfare_tables::Form::Parquet),
-        "--out {}: the table is Parquet, so its name must end in .parquet",
-        out.display()
-    );
     write_draws(&Experiment::open(file)?, out, &Progress::new())?;
     say(format!("wrote {}", out.display()));
     Ok(())
+}
+
+impl ReplayArguments {
+    /// Draws the replicate that the options name.
+    pub fn replay(&self, experiment: &Experiment) -> welfare_tables::Result<Replay> {
+        replay(experiment, &self.cell, &self.estimator, self.replicate)
+    }
 }

@@ -30,6 +30,6 @@ pub(super) fn privatize(protocol: &Path, data: &Source, out: &Path, allow_unbala
     let balance = if allow_unbalanced { Balance::Waived } else { Balance::Required };
     let done = welfare_trial::privatize(&protocol, data, out, balance)?;
     warn(done.warning());
-    say_all(done.notes(&protocol, out));
+    say_all(done.notes(&protocol, Some(out)));
     Ok(())
 }

@@ -12,7 +12,7 @@ mod resource;
 mod risks;
 
 use rayon::prelude::*;
-use welfare_tables::Result;
+use welfare_tables::{Error, Result};
 
 use crate::chart::{Chart, render};
 use crate::export::Drawing;
@@ -59,6 +59,20 @@ pub struct Gallery {
     pub drawings: Vec<Drawing>,
     /// The name of each other one, and what it needs.
     pub skipped: Vec<(&'static str, &'static str)>,
+}
+
+impl Gallery {
+    /// The figure with this name. The error says what it needs, or which there are.
+    pub fn take(mut self, name: &str) -> Result<Drawing> {
+        if let Some(place) = self.drawings.iter().position(|drawing| drawing.name == name) {
+            return Ok(self.drawings.swap_remove(place));
+        }
+        if let Some((_, needs)) = self.skipped.iter().find(|skipped| skipped.0 == name) {
+            return Err(Error::Input(format!("these results do not support {name}: it needs {needs}")));
+        }
+        let names: Vec<_> = self.drawings.iter().map(|drawing| drawing.name.as_str()).collect();
+        Err(Error::Input(format!("no figure is named `{name}`; these results give {}", names.join(", "))))
+    }
 }
 
 pub(crate) fn is_figure_name(name: &str) -> bool {

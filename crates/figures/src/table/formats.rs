@@ -1,8 +1,11 @@
-//! A table as Markdown, CSV or LaTeX, in which users' text stays text.
+//! A table as Markdown, CSV, JSON or LaTeX, in which users' text stays text.
 
 use std::str::FromStr;
 
-use welfare_tables::{Error, Result, write_csv};
+use serde::{Serialize, Serializer};
+use serde_json::Value;
+use welfare_sweep::SummaryRow;
+use welfare_tables::{Error, Result, write_csv, write_json_lines};
 
 use super::rounding::Figure;
 use super::{Cell, Table};
@@ -15,6 +18,8 @@ pub enum TableFormat {
     Markdown,
     /// With standard errors in columns of their own.
     Csv,
+    /// One object to a line, with the columns of CSV.
+    Json,
     /// A `tabular` that needs no package.
     Latex,
 }
@@ -26,8 +31,9 @@ impl FromStr for TableFormat {
         match text.to_lowercase().as_str() {
             "markdown" => Ok(Self::Markdown),
             "csv" => Ok(Self::Csv),
+            "json" => Ok(Self::Json),
             "latex" => Ok(Self::Latex),
-            _ => Err(Error::Input("the formats are markdown, csv and latex".into())),
+            _ => Err(Error::Input("the formats are markdown, csv, json and latex".into())),
         }
     }
 }
@@ -117,7 +123,29 @@ impl Cell {
     }
 }
 
+/// A row's names and values, which serialise as an object in that order.
+struct Object(Vec<(String, Value)>);
+
+impl Serialize for Object {
+    fn serialize<S: Serializer>(&self, serializer: S) -> std::result::Result<S::Ok, S::Error> {
+        serializer.collect_map(self.0.iter().map(|(name, value)| (name, value)))
+    }
+}
+
 impl Table<'_> {
+    fn object(&self, row: &SummaryRow) -> Object {
+        let mut fields = Vec::new();
+        for (heading, cell) in self.headings().zip(self.cells(row)) {
+            let [value, error] = cell.csv().map(|text| match cell {
+                Cell::Text(_) => Value::String(text),
+                _ => text.parse().unwrap_or(Value::Null),
+            });
+            fields.push((heading.0.into(), value));
+            fields.extend(heading.3.then(|| (format!("{}_mcse", heading.0), error)));
+        }
+        Object(fields)
+    }
+
     /// For each column, whether it holds text, which is set flush left.
     pub(crate) fn is_text(&self) -> Vec<bool> {
         self.rows.first().map_or(Vec::new(), |row| self.cells(row).map(|cell| matches!(cell, Cell::Text(_))).collect())
@@ -157,6 +185,12 @@ impl TableFormat {
                 Ok(format!(
                     "\\begin{{tabular}}{{{alignment}}}\n\\hline\n{heading}\\hline\n{body}\\hline\n\\end{{tabular}}\n"
                 ))
+            }
+            Self::Json => {
+                let mut bytes = Vec::new();
+                write_json_lines(&mut bytes, table.rows.iter().map(|row| table.object(row)))
+                    .map_err(|cause| Error::Input(cause.to_string()))?;
+                Ok(String::from_utf8_lossy(&bytes).into())
             }
             Self::Csv => {
                 let widen = |pairs: Vec<[String; 2]>| {

@@ -1,11 +1,10 @@
 //! The `estimators` of an experiment file, and the `--estimator` option.
 
-use std::path::Path;
-
 use welfare_core::{Design, Estimator, Groups, Interval, Options, Profile};
 use welfare_tables::{Node, Result};
 
-use super::external::{self, External, Methods};
+use super::external::{self, External};
+use super::supplied::{Supplied, Surroundings};
 use super::{degree, files, label};
 use crate::check::Check;
 use crate::key::{Key, estimator_key};
@@ -80,22 +79,22 @@ impl EstimatorEntry {
         }
     }
 
-    /// Reads a name or a table. A `path` or a `command` in it is relative to `folder`.
-    pub fn read(node: &Node, folder: &Path) -> Result<Self> {
-        Self::read_with(node, folder, &Methods::default())
+    /// Reads a name or a table that lies in no file. A `path` in it is relative to the working folder.
+    pub fn read(node: &Node, supplied: &Supplied) -> Result<Self> {
+        Self::read_in(node, Surroundings::of_arguments(supplied))
     }
 
-    pub(super) fn read_with(node: &Node, folder: &Path, methods: &Methods) -> Result<Self> {
+    pub(super) fn read_in(node: &Node, around: Surroundings) -> Result<Self> {
         let name = if node.is_table() { node.child("name") } else { Some(node) };
         let is_external = name.is_some_and(|name| name.keyword().is_ok_and(|name| name == EXTERNAL));
         let given_label = node.child("label").map(label).transpose()?;
         let entry = match (is_external, node.is_table()) {
             (false, false) => Self::new(node.blame(Estimator::named(&node.keyword()?))?),
-            (false, true) => Self::read_built_in(node, folder)?,
+            (false, true) => Self::read_built_in(node, around)?,
             (true, false) => return Err(node.error("`external` needs a table with a `command`")),
             (true, true) => {
                 let label = given_label.clone().unwrap_or(EXTERNAL.into());
-                let external = External::read(node, &label, folder, methods)?;
+                let external = External::read(node, &label, around)?;
                 let (key, fit_key, recipe) = (external.key(&label), external.fit_key(), Recipe::External(external));
                 Self {
                     label,
@@ -115,7 +114,7 @@ impl EstimatorEntry {
         Ok(Self { label: given_label.unwrap_or(entry.label), expect_fail, place: node.place(), ..entry })
     }
 
-    fn read_built_in(node: &Node, folder: &Path) -> Result<Self> {
+    fn read_built_in(node: &Node, around: Surroundings) -> Result<Self> {
         let fields = node.fields(&KEYS)?;
         if let (Some((key, value)), None) =
             (["sheet", "decimal-mark"].iter().find_map(|key| Some((key, fields.get(key)?))), fields.get("path"))
@@ -135,7 +134,7 @@ impl EstimatorEntry {
             second_rule: fields.read("second-rule", Node::boolean)?,
             groups: fields.read("groups", groups)?,
             private: fields.read("private", Node::boolean)?,
-            table: fields.read("path", |path| path.blame(files::read_knots(&files::source(path, fields, folder)?)))?,
+            table: fields.read("path", |path| path.blame(files::read_knots(&files::source(path, fields, around)?)))?,
         };
         let given_interval = options.interval;
         let plain = Self::new(node.blame(Estimator::new(&fields.require("name")?.keyword()?, options))?);

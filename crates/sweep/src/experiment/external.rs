@@ -1,41 +1,19 @@
 //! A user's estimator, as an experiment names it: a program, or a method that the caller supplies.
 
-use std::collections::BTreeMap;
 use std::fmt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
-use welfare_core::{
-    Blocks, Design, Estimator, Groups, MAX_LISTED_STRATA, Method, Objective, Options, Procedure, Target,
-};
+use welfare_core::{Blocks, Design, Estimator, Groups, MAX_LISTED_STRATA, Objective, Options, Procedure, Target};
 use welfare_tables::{At, Error, Node, Result};
 
 use super::estimators::groups;
+use super::supplied::{Maker, Surroundings};
 use crate::digest::digest;
 use crate::key::{Key, estimator_key, key};
 
 pub(super) const KEYS: [&str; 9] =
     ["name", "label", "command", "version", "expect-fail", "baseline-share", "pilot-share", "groups", "private"];
-
-/// Makes a method for a design. The method must take the blocks that it is given.
-type Maker = dyn Fn(&Design, Blocks) -> Box<dyn Method> + Send + Sync;
-
-/// Methods written in Rust, by label, for the `external` estimators that have no `command`.
-#[derive(Clone, Default)]
-pub struct Methods(BTreeMap<String, Arc<Maker>>);
-
-impl Methods {
-    /// Adds the estimator with this label. `make` gives its method for a design, and the blocks that it must take.
-    #[must_use]
-    pub fn with<M: Method + 'static>(
-        mut self,
-        label: &str,
-        make: impl Fn(&Design, Blocks) -> M + Send + Sync + 'static,
-    ) -> Self {
-        self.0.insert(label.into(), Arc::new(move |design, blocks| Box::new(make(design, blocks))));
-        self
-    }
-}
 
 /// A program and its arguments.
 #[derive(Debug, Clone)]
@@ -108,11 +86,11 @@ fn hosts(target: Target) -> Vec<Estimator> {
 }
 
 impl External {
-    pub(super) fn read(node: &Node, label: &str, folder: &Path, methods: &Methods) -> Result<Self> {
+    pub(super) fn read(node: &Node, label: &str, around: Surroundings) -> Result<Self> {
         let fields = node.fields(&KEYS)?;
-        let answerer = match (fields.get("command"), methods.0.get(label)) {
-            (Some(command), _) => Answerer::Program(Command::read(command, folder)?),
-            (None, Some(make)) => Answerer::Supplied(make.clone()),
+        let answerer = match (fields.get("command"), around.method(label)) {
+            (Some(command), _) => Answerer::Program(Command::read(command, around.folder)?),
+            (None, Some(make)) => Answerer::Supplied(make),
             (None, None) => return Err(node.error("`external` needs a `command`, such as [\"python3\", \"mine.py\"]")),
         };
         let (groups, private) = (fields.read("groups", groups)?, fields.read("private", Node::boolean)?);

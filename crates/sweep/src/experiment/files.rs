@@ -6,6 +6,8 @@ use std::sync::Arc;
 use welfare_core::{Knots, MAX_LISTED_STRATA, Strata, Stratum};
 use welfare_tables::{Blame, Error, Fields, Node, Result, Rows, Scale, Source, normalised};
 
+use super::supplied::Surroundings;
+
 /// The columns of a pattern file, and their numbers.
 const COLUMNS: [&str; 4] = ["theta", "control", "treated", "weight"];
 const THETA: usize = 0;
@@ -21,9 +23,9 @@ const OTHER_WORDS: [&str; 2] = ["effect", "value"];
 /// The most slips of the keyboard in a misspelt `weight`. `wieghts` has two.
 const MOST_SLIPS: usize = 2;
 
-/// The table at `path`, which is relative to `folder`, as the entry's `sheet` and `decimal-mark` say to read it.
-pub(super) fn source(path: &Node, entry: Fields, folder: &Path) -> Result<Source> {
-    let mut source = Source::from(folder.join(path.text()?));
+/// The table at `path`, as the entry's `sheet` and `decimal-mark` say to read it.
+pub(super) fn source(path: &Node, entry: Fields, around: Surroundings) -> Result<Source> {
+    let mut source = around.table(path.text()?);
     source.sheet = entry.read("sheet", Node::scalar)?;
     source.decimal_mark = entry.read("decimal-mark", Node::parse)?;
     Ok(source)

@@ -9,6 +9,7 @@ mod limits;
 mod patterns;
 mod replicates;
 mod rows;
+mod supplied;
 
 use std::borrow::Borrow;
 use std::path::{Component, Path, PathBuf};
@@ -18,10 +19,11 @@ use welfare_tables::{Error, Fields, Node, Result, read_settings};
 
 pub use self::estimators::EstimatorEntry;
 pub(crate) use self::estimators::Recipe;
-pub use self::external::Methods;
 pub(crate) use self::external::{Answerer, Command};
 pub use self::patterns::PatternEntry;
 pub(crate) use self::replicates::{MAX_REPLICATES, Replicates};
+pub use self::supplied::Supplied;
+use self::supplied::Surroundings;
 use crate::computed::Fit;
 use crate::key::{design_fields, key};
 
@@ -120,11 +122,11 @@ impl Experiment {
 
     /// Reads the text of the file at `path`, which gives the default name and the folder of other files.
     pub fn parse(path: &Path, text: &str) -> Result<Self> {
-        Self::parse_with(path, text, &Methods::default())
+        Self::parse_with(path, text, &Supplied::default())
     }
 
-    /// Reads an experiment's text, in which an `external` estimator with no `command` is the method with its label.
-    pub fn parse_with(path: &Path, text: &str, methods: &Methods) -> Result<Self> {
+    /// Reads an experiment's text, which may name methods and tables that the caller supplies.
+    pub fn parse_with(path: &Path, text: &str, supplied: &Supplied) -> Result<Self> {
         let document = Node::document(path, text)?;
         let fields = document.fields(&KEYS)?;
         rate_band(&document)?;
@@ -140,8 +142,14 @@ impl Experiment {
             patterns: Vec::new(),
             rows: Vec::new(),
         };
-        experiment.list_rows(fields, &read_models(fields)?, path.parent().unwrap_or(Path::new("")), methods)?;
+        let around = Surroundings { folder: path.parent().unwrap_or(Path::new("")), supplied };
+        experiment.list_rows(fields, &read_models(fields)?, around)?;
         Ok(experiment)
+    }
+
+    /// The folder that is asked for, or else the default one.
+    pub fn folder(&self, out: Option<PathBuf>) -> Result<PathBuf> {
+        out.map_or_else(|| self.default_folder(), Ok)
     }
 
     /// `results/<name>`.

@@ -1,10 +1,9 @@
 //! The `patterns` of an experiment file, and the `--pattern` option.
 
-use std::path::Path;
-
 use welfare_core::{Layout, Pattern, PatternKind, Side, Size};
 use welfare_tables::{Fields, Node, Result, nearest};
 
+use super::supplied::{Supplied, Surroundings};
 use super::{MAX_ROWS, axis, degree, files, label};
 use crate::key::{Key, pattern_key};
 
@@ -43,7 +42,7 @@ fn layouts(
     kind: PatternKind,
     node: &Node,
     fields: Option<Fields>,
-    folder: &Path,
+    around: Surroundings,
 ) -> Result<Vec<(Layout, Vec<String>)>> {
     let require = |key: &str| {
         let found = fields.and_then(|fields| fields.get(key));
@@ -79,7 +78,7 @@ fn layouts(
         }
         PatternKind::File => {
             let path = require("path")?;
-            let source = files::source(path, node.fields(&KEYS)?, folder)?;
+            let source = files::source(path, node.fields(&KEYS)?, around)?;
             let strata = path.blame(files::read_strata(&source))?;
             Ok(vec![(Layout::File(strata), vec![path.text()?.into()])])
         }
@@ -87,9 +86,13 @@ fn layouts(
 }
 
 impl PatternEntry {
-    /// Reads a kind or a table, and gives a pattern for each of its sizes and baselines. A `path`
-    /// in it is relative to `folder`.
-    pub fn read(node: &Node, folder: &Path) -> Result<Vec<Self>> {
+    /// Reads a kind or a table that lies in no file, and gives a pattern for each of its sizes and baselines.
+    /// A `path` in it is relative to the working folder.
+    pub fn read(node: &Node, supplied: &Supplied) -> Result<Vec<Self>> {
+        Self::read_in(node, Surroundings::of_arguments(supplied))
+    }
+
+    pub(super) fn read_in(node: &Node, around: Surroundings) -> Result<Vec<Self>> {
         let fields = node.is_table().then(|| node.fields(&KEYS)).transpose()?;
         let kind = fields.map_or(Ok(node), |fields| fields.require("kind"))?.keyword()?;
         let Some(&(kind, takes)) = KINDS.iter().find(|known| known.0.name() == kind) else {
@@ -105,7 +108,7 @@ impl PatternEntry {
         let given_label = get("label").map(label).transpose()?;
         let baselines = get(BASELINE_KEY).map(|node| axis::numbers(node, Ok)).transpose()?;
         let baselines = baselines.map_or(vec![None], |values| values.into_iter().map(Some).collect());
-        let layouts = layouts(kind, node, fields, folder)?;
+        let layouts = layouts(kind, node, fields, around)?;
         let count = layouts.len() * baselines.len();
         if count as u64 > MAX_ROWS {
             return Err(node.error(format!("these are {count} patterns, past the limit of {MAX_ROWS} summary rows")));

@@ -1,13 +1,13 @@
 //! Lists the union of an experiment's grids.
 
 use std::collections::{BTreeMap, HashMap};
-use std::path::Path;
 
 use welfare_core::{Engine, Estimator, Model, Objective, PatternKind};
 use welfare_tables::{Fields, Node, Result};
 
 use super::grid::Grid;
-use super::{EstimatorEntry, Experiment, KEYS, Methods, PatternEntry, Replicates, Row, blame};
+use super::supplied::Surroundings;
+use super::{EstimatorEntry, Experiment, KEYS, PatternEntry, Replicates, Row, blame};
 use crate::key::Key;
 
 pub(super) const DEFAULT_PATTERNS: [&str; 2] = ["ties", "least-favourable"];
@@ -26,8 +26,7 @@ struct Lists {
 /// Gives each distinct estimator and pattern one number, whichever grids name it.
 struct Catalogue<'a> {
     experiment: &'a mut Experiment,
-    folder: &'a Path,
-    methods: &'a Methods,
+    around: Surroundings<'a>,
     labels: HashMap<String, usize>,
     patterns: HashMap<(Key, String), usize>,
 }
@@ -36,7 +35,7 @@ impl Catalogue<'_> {
     fn estimators(&mut self, items: &[Node]) -> Result<Vec<usize>> {
         let (known, mut numbers) = (&mut self.experiment.estimators, Vec::new());
         for item in items {
-            let entry = EstimatorEntry::read_with(item, self.folder, self.methods)?;
+            let entry = EstimatorEntry::read_in(item, self.around)?;
             let number = *self.labels.entry(entry.label.clone()).or_insert(known.len());
             known.extend((number == known.len()).then(|| entry.clone()));
             if numbers.contains(&number)
@@ -54,7 +53,7 @@ impl Catalogue<'_> {
     fn patterns(&mut self, items: &[Node]) -> Result<Vec<usize>> {
         let (known, mut numbers) = (&mut self.experiment.patterns, Vec::new());
         for item in items {
-            for entry in PatternEntry::read(item, self.folder)? {
+            for entry in PatternEntry::read_in(item, self.around)? {
                 let number = *self.patterns.entry((entry.key, entry.label.clone())).or_insert(known.len());
                 known.extend((number == known.len()).then_some(entry));
                 numbers.push(number);
@@ -99,15 +98,8 @@ fn by_strata(patterns: &[PatternEntry], numbers: &[usize]) -> BTreeMap<Option<u6
 }
 
 impl Experiment {
-    pub(super) fn list_rows(
-        &mut self,
-        fields: Fields,
-        models: &[Model],
-        folder: &Path,
-        methods: &Methods,
-    ) -> Result<()> {
-        let mut catalogue =
-            Catalogue { experiment: self, folder, methods, labels: HashMap::new(), patterns: HashMap::new() };
+    pub(super) fn list_rows(&mut self, fields: Fields, models: &[Model], around: Surroundings) -> Result<()> {
+        let mut catalogue = Catalogue { experiment: self, around, labels: HashMap::new(), patterns: HashMap::new() };
         let top = catalogue.lists(
             fields,
             &Lists {

@@ -9,11 +9,11 @@ use std::sync::mpsc::{RecvTimeoutError, channel};
 use std::time::Duration;
 
 use welfare_core::{Answer, Batch, Blocks, Design, Method};
-use welfare_tables::{Error, Result};
+use welfare_tables::{Error, Result, Stop};
 
 pub use self::process::stop_programs;
 use self::program::Program;
-pub use self::wire::batch_header;
+pub use self::wire::{batch_header, read_answers};
 use crate::experiment::{Answerer, EstimatorEntry, Experiment, Row};
 use crate::observer::Observer;
 
@@ -50,8 +50,13 @@ impl Programs {
         }
         let outcome = std::thread::scope(|scope| {
             let (_is_working, ticks) = channel::<()>();
+            let stop = Stop::current();
             scope.spawn(move || {
+                stop.obey_on_this_thread();
                 while ticks.recv_timeout(Duration::from_secs(1)) == Err(RecvTimeoutError::Timeout) {
+                    if Stop::check().is_err() {
+                        self.each().for_each(Program::abandon);
+                    }
                     observer.waiting(self.longest_silence().as_deref());
                 }
                 observer.waiting(None);
@@ -131,7 +136,8 @@ impl Asking<'_> {
 
     /// The error to report for a failure to answer. Every program is ended, so that no thread waits on one.
     pub(crate) fn failure(&self, cause: &welfare_core::Error) -> Error {
-        let first = self.programs.failure.get_or_init(|| Error::Input(format!("{}: {cause}", self.who)));
+        let failure = || Stop::check().err().unwrap_or_else(|| Error::Input(format!("{}: {cause}", self.who)));
+        let first = self.programs.failure.get_or_init(failure);
         self.programs.each().for_each(Program::abandon);
         first.clone()
     }
@@ -150,6 +156,7 @@ impl Method for Asking<'_> {
     }
 
     fn answer(&self, batch: &Batch) -> welfare_core::Result<Vec<Answer>> {
+        Stop::check().map_err(|stopped| welfare_core::Error::Method(stopped.to_string()))?;
         let answers = match &self.asked {
             Asked::Program(program) => program.ask(&self.who, batch, |answers| self.check(answers)),
             Asked::Supplied(method) => {

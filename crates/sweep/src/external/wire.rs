@@ -43,8 +43,8 @@ pub(super) fn as_text(bytes: &[u8]) -> Option<String> {
     (text.len() >= ANSWER_BYTES.min(bytes.len()).max(1)).then(|| String::from_utf8_lossy(text).into())
 }
 
-/// The answers in some whole triples of numbers.
-pub(super) fn read_answers(bytes: &[u8]) -> Vec<Answer> {
+/// The answers in some whole triples of little-endian numbers: the estimate, and two ends or two NaNs.
+pub fn read_answers(bytes: &[u8]) -> Vec<Answer> {
     let answer = |triple: &[[u8; 8]; 3]| {
         let [estimate, lower, upper] = triple.map(f64::from_le_bytes);
         Answer { estimate, interval: (!(lower.is_nan() && upper.is_nan())).then_some((lower, upper)) }

@@ -12,7 +12,7 @@ use std::path::Path;
 
 use rayon::prelude::*;
 use welfare_core::Clipping;
-use welfare_tables::{At, Blame, Error, Footer, ParquetWriter, Result, Staged};
+use welfare_tables::{At, Blame, Error, Footer, ParquetWriter, Result, Staged, Stop};
 
 use self::outcomes::Tally;
 pub(crate) use self::parts::{check_strangers, is_sound};
@@ -149,6 +149,7 @@ impl<'a> Publisher<'a> {
 
     /// Some of a row's replicates, and whether they have intervals.
     fn replies(&self, number: usize, replicates: Range<u64>, reader: &mut Reader) -> Result<(Replies, bool)> {
+        Stop::check()?;
         let replies =
             reader.replies(self.work.plan.jobs[number].draws, replicates)?.ok_or_else(|| self.mixed(number))?;
         let have_intervals = replies.have_intervals(self.work.experiment.entries(&self.work.experiment.rows[number]).1);

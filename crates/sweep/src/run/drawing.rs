@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use rayon::prelude::*;
 use welfare_core::{Batch, pieces};
-use welfare_tables::{Error, Result};
+use welfare_tables::{Error, Result, Stop};
 
 use crate::computed::Fit;
 use crate::cost;
@@ -108,13 +108,16 @@ fn apply_rule(work: Work, store: &Store, gap: &Gap, fit: &Fit) -> Result<()> {
     let (row, job) = (&work.experiment.rows[gap.row], &work.plan.jobs[gap.row]);
     let simulation = work.experiment.simulation(row, &fit.procedure)?;
     gap.pieces(gap.piece_size(job.batch)).try_for_each(|replicates| {
-        let in_parallel =
-            |parts: Range<u64>, draw: &(dyn Fn(u64) -> Vec<f64> + Sync)| parts.into_par_iter().map(draw).collect();
+        // One replicate can take minutes, so a stop skips its other parts. The check below then discards it.
+        let in_parallel = |parts: Range<u64>, draw: &(dyn Fn(u64) -> Vec<f64> + Sync)| {
+            parts.into_par_iter().filter(|_| Stop::check().is_ok()).map(draw).collect()
+        };
         let replies = if fit.procedure.has_second_rule() {
             Replies { width: 2, numbers: simulation.estimates_and_centres_by(replicates.clone(), in_parallel) }
         } else {
             Replies::of_estimates(simulation.raw_estimates_by(replicates.clone(), in_parallel))
         };
+        Stop::check()?;
         require_finite(&replies, replicates.start, || work.experiment.describe(row))?;
         store.add_replies(job.draws, replicates.start, &replies)?;
         work.observer.advance(gap.work(&replicates));

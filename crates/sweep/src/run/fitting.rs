@@ -3,7 +3,7 @@
 use std::sync::atomic::{AtomicU64, Ordering};
 
 use rayon::prelude::*;
-use welfare_tables::Result;
+use welfare_tables::{Result, Stop};
 
 use crate::computed::{Fit, KnownBounds, require_numbers};
 use crate::experiment::{Experiment, Row};
@@ -58,7 +58,7 @@ pub(super) fn compute(work: Work, store: &Store, shares: &[Share], shard: Option
                         Some(_) => {}
                     }
                     observer.advance(1);
-                    Ok(())
+                    Stop::check()
                 },
             )
         },

@@ -3,14 +3,18 @@
 use std::fs::{self, File, TryLockError};
 use std::io::{ErrorKind, Write};
 use std::path::{Path, PathBuf};
+use std::time::Duration;
 
 use serde::{Deserialize, Serialize};
-use welfare_tables::{At, Error, Footer, Result, Staged, write_whole};
+use welfare_tables::{At, Error, Footer, Result, Staged, Stop, write_whole};
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::plan::Plan;
 use crate::provenance::{FORMAT, Provenance, check_format};
 use crate::seal::Seal;
+
+/// How often a sweep asks again for a lock that is taken. A wait that blocked could not be stopped.
+const LOCK_PERIOD: Duration = Duration::from_millis(100);
 
 /// `store/format.json`, which says whose folder this is. It is written first.
 #[derive(Serialize, Deserialize)]
@@ -216,12 +220,17 @@ impl Folder {
         let path = self.store().join("lock");
         // Windows cannot lock a file that is open only for appending.
         let file = File::options().read(true).write(true).create(true).truncate(false).open(&path).at(&path)?;
-        match file.try_lock() {
-            Err(TryLockError::WouldBlock) => {
-                on_waiting();
-                file.lock().at(&path)?;
+        let is_taken = || match file.try_lock() {
+            Ok(()) => Ok(false),
+            Err(TryLockError::WouldBlock) => Ok(true),
+            Err(TryLockError::Error(failure)) => Err(Error::io(&path, &failure)),
+        };
+        if is_taken()? {
+            on_waiting();
+            while is_taken()? {
+                Stop::check()?;
+                std::thread::sleep(LOCK_PERIOD);
             }
-            outcome => outcome.map_err(std::io::Error::from).at(&path)?,
         }
         fs::create_dir_all(self.staging()).at(&self.staging())?;
         list(&self.staging())?.iter().try_for_each(|path| fs::remove_file(path).at(path))?;

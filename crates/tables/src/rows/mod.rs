@@ -24,13 +24,21 @@ use self::text::TextRows;
 use self::workbook::SheetRows;
 use crate::error::{Error, Result};
 use crate::source::{DecimalMark, Form, Source};
+use crate::stop::Stop;
 
 thread_local!(static DECODING: Cell<bool> = const { Cell::new(false) });
 
-/// Whether a panic on this thread would be caught and reported as a damaged file. A panic hook
-/// can then stay silent.
-pub fn is_decoding() -> bool {
-    DECODING.get()
+/// Rows between two looks at whether to stop: a few milliseconds of reading.
+const ROWS_BETWEEN_CHECKS: u64 = 1 << 14;
+
+/// Keeps the panic hook silent when a decoder panics, since that is caught and reported as a damaged file.
+pub fn silence_decoder_panics() {
+    let report_panic = std::panic::take_hook();
+    std::panic::set_hook(Box::new(move |panic| {
+        if !DECODING.get() {
+            report_panic(panic);
+        }
+    }));
 }
 
 /// Runs another library's decoder, which may panic on a damaged file.
@@ -92,8 +100,7 @@ impl Rows {
         enough: fn(&[bool]) -> bool,
     ) -> Result<Self> {
         let (source, mut header) = (source.into(), Header::new(names, wanted, enough));
-        let form = if source.is_folder() { Form::Parquet } else { Form::of(source.name())? };
-        let reader = match form {
+        let reader = match source.form()? {
             Form::Parquet => Reader::Parquet(ParquetRows::open(&source, &mut header)?),
             Form::Workbook => Reader::Sheet(SheetRows::open(&source, &mut header)?),
             Form::Text | Form::Gzip => Reader::Text(TextRows::open(&source, &mut header)?),
@@ -135,6 +142,9 @@ impl Rows {
             Reader::Sheet(sheet) => sheet.read(source, header, record),
         };
         if has_row {
+            if record.position.row.is_multiple_of(ROWS_BETWEEN_CHECKS) {
+                Stop::check()?;
+            }
             return Ok(Some(Row(self)));
         }
         match self.numbers.doubt() {

@@ -5,7 +5,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use welfare_tables::{At, Column, Error, Form, Kind, ParquetWriter, Result, Value};
+use welfare_tables::{At, Column, Error, Form, Kind, ParquetWriter, Result, Stop, Value};
 
 use super::{NAMES, Report};
 use crate::protocol::{Encoding, Protocol};
@@ -72,6 +72,7 @@ impl<'a, W: Write> ReportWriter<'a, W> {
     }
 
     fn flush(&mut self) -> Result<()> {
+        Stop::check()?;
         let items = self.held.chunks_exact(ID_BYTES + Report::width(self.protocol));
         let items = items.map(|item| (&item[..ID_BYTES], Report::unpack(&item[ID_BYTES..])));
         let out: &mut dyn Write = match &mut self.sink {

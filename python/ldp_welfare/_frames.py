@@ -1,0 +1,104 @@
+"""Data frames on their way to the native half, and back. Nothing here touches the disk."""
+
+import io
+import os
+import sys
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from typing import Any, TypeAlias
+
+import numpy as np
+import polars as pl
+
+from . import _native
+
+StrPath: TypeAlias = str | os.PathLike[str]
+# A pandas, polars or Arrow frame. The first and the last need not be installed, so they cannot be named.
+Frame: TypeAlias = Any
+
+# The native half holds one group of rows at a time, and this many fit in a core's cache.
+GROUP_ROWS = 1 << 16
+KINDS = {"Integer": pl.Int64, "Float": pl.Float64, "Text": pl.String}
+
+
+@dataclass(frozen=True)
+class Table:
+    """A file, or a frame as the bytes of a Parquet file."""
+
+    name: StrPath
+    content: bytes | None = None
+    sheet: str | None = None
+
+
+def _is_pandas(value: object) -> bool:
+    return "pandas" in sys.modules and isinstance(value, sys.modules["pandas"].DataFrame)
+
+
+def is_frame(value: object) -> bool:
+    has_stream = hasattr(value, "__arrow_c_stream__") and (hasattr(value, "columns") or hasattr(value, "schema"))
+    return isinstance(value, pl.DataFrame | pl.LazyFrame) or _is_pandas(value) or has_stream
+
+
+def _from_pandas_column(column: Any) -> pl.Series:
+    """Converts a column without pyarrow, which polars' own conversion would need for text and categories."""
+    if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
+        return pl.Series(column.to_numpy())
+    codes, distinct = column.factorize()
+    values = [value.item() if isinstance(value, np.generic) else value for value in distinct.tolist()]
+    are_numbers = all(type(value) in (int, float) for value in values)
+    texts_or_numbers = values if are_numbers else [_text(value) for value in values]
+    # A missing value has the code -1, which picks the null at the end.
+    return pl.Series([*texts_or_numbers, None], strict=False).gather(codes)
+
+
+def _text(value: object) -> str:
+    """A value as it reads in a Parquet file."""
+    return str(value).lower() if isinstance(value, bool) else str(value)
+
+
+def _to_polars(frame: Frame, reads: Callable[[str], bool]) -> pl.DataFrame:
+    """The columns that are read. The others keep their names, for messages, and lose their values."""
+    if _is_pandas(frame):
+        names = [name for name in frame.index.names if name is not None and name not in frame.columns]
+        columns = [*frame.items(), *((name, frame.index.get_level_values(name)) for name in names)]
+        every_name = [str(name) for name, _ in columns]
+        read = pl.DataFrame(
+            [_from_pandas_column(column).alias(str(name)) for name, column in columns if reads(str(name))]
+        )
+    else:
+        lazy = frame if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame).lazy()
+        every_name = lazy.collect_schema().names()
+        read = lazy.select(pl.nth([place for place, name in enumerate(every_name) if reads(name)])).collect()
+    unread = [pl.Series(name).extend_constant(None, read.height) for name in dict.fromkeys(every_name) if not reads(name)]
+    return pl.DataFrame([*read.fill_nan(None).get_columns(), *unread])
+
+
+def table(
+    data: StrPath | Frame, name: str, sheet: str | None = None, reads: Callable[[str], bool] = lambda _: True
+) -> Table:
+    """A file's path or a frame, ready to be read. A frame goes by `name` in messages."""
+    if isinstance(data, str | os.PathLike):
+        return Table(data, sheet=sheet)
+    if not is_frame(data):
+        raise ValueError(f"{name} must be a path, or a pandas, polars or Arrow frame, not {type(data).__name__}")
+    content = io.BytesIO()
+    try:
+        frame = _to_polars(data, reads)
+        frame.write_parquet(content, compression="uncompressed", statistics=False, row_group_size=GROUP_ROWS)
+    except pl.exceptions.PolarsError as cause:
+        raise ValueError(f"{name}: {cause}") from cause
+    return Table(name, content.getvalue())
+
+
+@cache
+def summary_types() -> dict[str, type[pl.DataType]]:
+    return {name: KINDS[kind] for name, kind in _native.summary_columns()}
+
+
+def from_json(lines: bytes) -> pl.DataFrame:
+    """A frame of one JSON object to a line. A column with a summary column's name has its type, even if all is null."""
+    if not lines:
+        return pl.DataFrame()
+    frame = pl.read_ndjson(lines, infer_schema_length=None)
+    return frame.cast({name: kind for name, kind in summary_types().items() if name in frame.columns})

@@ -1,0 +1,94 @@
+"""Keyword arguments as the TOML and the options that the native half reads. They are checked there."""
+
+import math
+import os
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import tomli_w
+
+from . import _frames
+from ._external import External
+from ._frames import StrPath, Table
+
+
+def options(**arguments: object) -> list[str]:
+    """The command's options for those arguments that are given."""
+    return [f"--{name.replace('_', '-')}={value}" for name, value in arguments.items() if value is not None]
+
+
+def listed(value: Any) -> list[Any]:
+    """The items of a list, or of anything like one. A text, a table or a frame is a list of itself."""
+    is_single = isinstance(value, str | bytes | Mapping) or _frames.is_frame(value) or not isinstance(value, Iterable)
+    return [value] if is_single else list(value)
+
+
+@dataclass
+class Settings:
+    """A TOML file, or else TOML text with the frames and the functions that it names."""
+
+    file: StrPath | None = None
+    text: str = ""
+    tables: list[Table] = field(default_factory=list)
+    functions: dict[str, External] = field(default_factory=dict)
+
+    @property
+    def labels(self) -> list[str]:
+        return list(self.functions)
+
+    def _table(self, keys: Mapping[Any, object]) -> dict[str, Any]:
+        named = {str(key).replace("_", "-"): value for key, value in keys.items() if value is not None}
+        if len(named) < sum(value is not None for value in keys.values()):
+            raise ValueError("a key is given twice, with an underscore and with a hyphen")
+        return {key: self._value(key, value) for key, value in named.items()}
+
+    def _frame(self, key: str, frame: _frames.Frame) -> object:
+        if key not in ("path", "patterns"):
+            raise ValueError(f"`{key}` cannot be a frame; a frame is a pattern, or stands for a `path`")
+        name = f"frame {len(self.tables) + 1}"
+        self.tables.append(_frames.table(frame, name))
+        return name if key == "path" else {"kind": "file", "path": name}
+
+    def _function(self, entry: External) -> object:
+        if self.functions.setdefault(entry.label, entry).function is not entry.function:
+            raise ValueError(f"two functions have the label `{entry.label}`; give one another `label`")
+        return self._table({"name": "external", "label": entry.label, **entry.keys})
+
+    def _value(self, key: str, value: object) -> object:
+        if isinstance(value, np.generic | np.ndarray):
+            value = value.tolist()
+        if isinstance(value, str | int | float):
+            return value
+        if isinstance(value, os.PathLike):
+            return os.fspath(value)
+        if isinstance(value, External):
+            return self._function(value)
+        if isinstance(value, Mapping):
+            return self._table(value)
+        if _frames.is_frame(value):
+            return self._frame(key, value)
+        if isinstance(value, set | frozenset):
+            raise ValueError(f"`{key}` is a set, which has no order; give a list")
+        if isinstance(value, Iterable) and not isinstance(value, bytes):
+            return ["" if _is_missing(item) else self._value(key, item) for item in value]
+        advice = "; make a function an estimator with `external`" if callable(value) else ""
+        raise ValueError(f"`{key}` cannot be a {type(value).__name__}{advice}")
+
+
+def _is_missing(item: object) -> bool:
+    """Whether an item of a list stands for the empty value, as a frame's null or NaN does."""
+    return item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and math.isnan(item))
+
+
+def settings(file: StrPath | None, keys: Mapping[str, object]) -> Settings:
+    """The settings in a file, or else in some keyword arguments."""
+    made = Settings(file)
+    if file is None:
+        made.text = tomli_w.dumps(made._table(keys))
+    elif not isinstance(file, str | os.PathLike):
+        raise ValueError(f"the first argument is a TOML file's path, not a {type(file).__name__}; give keys by name")
+    elif keys:
+        raise ValueError(f"give a TOML file or keys, and not both: put {', '.join(keys)} in {file}")
+    return made
