@@ -49,5 +49,5 @@ test:
 bench *options:
     cargo build --release --quiet
     test -x .venv/bin/python || python3 -m venv .venv
-    .venv/bin/pip install --quiet -r scripts/requirements.txt
+    .venv/bin/pip install --quiet -r scripts/requirements.txt .
     .venv/bin/python scripts/bench "${CARGO_TARGET_DIR:-target}/release/welfare" "$@"

@@ -1,6 +1,7 @@
 """Data frames on their way to the native half, and back. Nothing here touches the disk."""
 
 import io
+import numbers
 import os
 import sys
 from collections.abc import Callable
@@ -45,16 +46,19 @@ def _from_pandas_column(column: Any) -> pl.Series:
     if isinstance(column.dtype, np.dtype) and column.dtype.kind in "biuf":
         return pl.Series(column.to_numpy())
     codes, distinct = column.factorize()
-    values = [value.item() if isinstance(value, np.generic) else value for value in distinct.tolist()]
-    are_numbers = all(type(value) in (int, float) for value in values)
-    texts_or_numbers = values if are_numbers else [_text(value) for value in values]
+    if np.asarray(distinct).dtype.kind in "biuf":
+        values = pl.Series(np.asarray(distinct))
+    elif all(isinstance(value, numbers.Real) and not isinstance(value, bool) for value in distinct):
+        values = pl.Series(list(distinct), strict=False)
+    else:
+        values = pl.Series([_text(value) for value in distinct])
     # A missing value has the code -1, which picks the null at the end.
-    return pl.Series([*texts_or_numbers, None], strict=False).gather(codes)
+    return values.extend_constant(None, 1).gather(codes)
 
 
 def _text(value: object) -> str:
     """A value as it reads in a Parquet file."""
-    return str(value).lower() if isinstance(value, bool) else str(value)
+    return str(value).lower() if isinstance(value, bool | np.bool_) else str(value)
 
 
 def _to_polars(frame: Frame, reads: Callable[[str], bool]) -> pl.DataFrame:
@@ -70,7 +74,9 @@ def _to_polars(frame: Frame, reads: Callable[[str], bool]) -> pl.DataFrame:
         lazy = frame if isinstance(frame, pl.LazyFrame) else pl.DataFrame(frame).lazy()
         every_name = lazy.collect_schema().names()
         read = lazy.select(pl.nth([place for place, name in enumerate(every_name) if reads(name)])).collect()
-    unread = [pl.Series(name).extend_constant(None, read.height) for name in dict.fromkeys(every_name) if not reads(name)]
+    unread = [
+        pl.Series(name).extend_constant(None, read.height) for name in dict.fromkeys(every_name) if not reads(name)
+    ]
     return pl.DataFrame([*read.fill_nan(None).get_columns(), *unread])
 
 
@@ -97,8 +103,10 @@ def summary_types() -> dict[str, type[pl.DataType]]:
 
 
 def from_json(lines: bytes) -> pl.DataFrame:
-    """A frame of one JSON object to a line. A column with a summary column's name has its type, even if all is null."""
+    """A frame of one JSON object to a line."""
     if not lines:
         return pl.DataFrame()
-    frame = pl.read_ndjson(lines, infer_schema_length=None)
-    return frame.cast({name: kind for name, kind in summary_types().items() if name in frame.columns})
+    frame, known = pl.read_ndjson(lines, infer_schema_length=None), summary_types()
+    # JSON cannot tell the type of a column of nulls, nor always that of whole numbers.
+    unsure = [name for name, kind in frame.schema.items() if name in known and kind in (pl.Null, pl.Int64)]
+    return frame.cast({name: known[name] for name in unsure})

@@ -56,6 +56,7 @@ def figures(
     console: Console, folders: Sequence[Path], out: StrPath | None, formats: list[str]
 ) -> tuple[list[Figure], list[Path], list[str]]: ...
 def report(console: Console, folders: Sequence[Path], out: StrPath | None) -> Path: ...
+
 @final
 class Figure:
     @property

@@ -86,7 +86,7 @@ def sweep(
     >>> lw.sweep("results/mine/experiment.toml").drawn
     0
     """
-    experiment = _named(file, keys, out)
+    experiment, shard = _named(file, keys, out), None if shard is None else str(shard)
     with Console("sweeping", threads, experiment.functions) as console:
         if dry_run:
             return Answer(_native.dry_run(console, experiment, out, shard))
@@ -133,4 +133,6 @@ def replay(
         raise ValueError(f"give results or an experiment's keys, and not both: leave out {', '.join(keys)}")
     given = experiment._experiment if isinstance(experiment, Results) else settings(experiment, keys)
     with Console("replaying", functions=given.functions) as console:
-        return Answer(("", _native.replay(console, given, options(cell=cell, estimator=estimator, replicate=replicate))))
+        return Answer(
+            ("", _native.replay(console, given, options(cell=cell, estimator=estimator, replicate=replicate)))
+        )

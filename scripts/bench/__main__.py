@@ -11,12 +11,13 @@ from harness import Bench
 def main() -> None:
     # The peers get one thread, as the program does. They read these when they are imported.
     os.environ.update(POLARS_MAX_THREADS="1", OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+    from bindings import bindings
     from groups import groups
     from programs import external
     from simulation import breadth, engine, growth, predictions, threads, totals, writing
     from trials import trial
 
-    in_order = (engine, totals, writing, threads, breadth, growth, predictions, groups, external, trial)
+    in_order = (engine, totals, writing, threads, breadth, growth, predictions, groups, external, trial, bindings)
     parts = {part.__name__: part for part in in_order}
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("program", type=Path, help="the welfare binary")

@@ -12,12 +12,14 @@ from conftest import PROGRAM, ROOT, run
 
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 ENVIRONMENT = os.environ | {"PATH": f"{PROGRAM.parent}:{os.path.dirname(sys.executable)}:{os.environ['PATH']}"}
+FUZZ = "cargo test --release damaged_"
 # The first two would run themselves: .ci/run is what calls them. The others run in their short forms.
 REPLACED = {
     "cargo test --release": "true",
     ".ci/run": "true",
     "just bench": "just bench --quick",
-    "PROPTEST_CASES=100000 cargo test --release damaged_": "PROPTEST_CASES=20 cargo test --release damaged_",
+    # The tests are built already in the repository itself, and not in its clone.
+    f"PROPTEST_CASES=100000 {FUZZ}": f"(cd {shlex.quote(str(ROOT))} && PROPTEST_CASES=20 {FUZZ})",
 }
 
 
