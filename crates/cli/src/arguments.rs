@@ -74,6 +74,8 @@ pub(crate) enum Command {
         /// Print one JSON object for each verdict
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        text: WithText,
     },
     /// Draw every figure that the pooled results support
     #[command(after_help = "Example:\n  welfare figures results/ties --format svg,pdf")]
@@ -122,21 +124,31 @@ pub(crate) enum Command {
         /// Print only the missing shards, for `sbatch --array`
         #[arg(long)]
         array: bool,
+        /// Print a finished sweep's results as the sweep did, and nothing else
+        #[arg(long, conflicts_with_all = ["array", "json", "shards"])]
+        overview: bool,
+        /// Print one JSON object
+        #[arg(long, conflicts_with = "array")]
+        json: bool,
+        #[command(flatten)]
+        text: WithText,
     },
     /// Write the column sums behind an experiment's replicates, for an estimator in R or Python
     #[command(after_help = "Example:\n  welfare init two-strata\n  welfare draws two-strata.toml --out draws.parquet")]
     Draws {
-        /// The experiment file
-        file: PathBuf,
+        #[command(flatten)]
+        experiment: ExperimentFile,
         /// The table to write
         #[arg(long, value_name = "PARQUET")]
         out: PathBuf,
+        #[command(flatten)]
+        progress: ProgressLines,
     },
     /// Draw one replicate again, and print its column sums and estimate as JSON
     #[command(after_help = "Example:\n  welfare replay ties.toml --cell CELLNAME --estimator minimax --replicate 7")]
     Replay {
-        /// The experiment file
-        file: PathBuf,
+        #[command(flatten)]
+        experiment: ExperimentFile,
         #[command(flatten)]
         replicate: ReplayArguments,
     },
@@ -162,6 +174,8 @@ pub(crate) enum Command {
         /// Print one JSON object for each regime and rate
         #[arg(long)]
         json: bool,
+        #[command(flatten)]
+        text: WithText,
     },
     /// Find the least n that guarantees a precision
     #[command(allow_negative_numbers = true, after_help = "Example:\n  welfare plan --d 16 --epsilon 1 --length 0.1")]
@@ -180,17 +194,20 @@ pub(crate) enum Command {
     Tabulate {
         /// The protocol file
         protocol: PathBuf,
-        /// The trial file: text, a workbook, Parquet or a folder of Parquet parts
+        /// The trial file: text, a workbook, Parquet or a folder of Parquet parts. - is standard input
         data: PathBuf,
         #[command(flatten)]
         sheet: Sheet,
+        /// Print one JSON object for each stratum
+        #[arg(long)]
+        json: bool,
     },
     /// Write one private report for each row of a trial file
     #[command(after_help = "Example:\n  welfare privatize protocol.toml trial.csv --out reports.csv")]
     Privatize {
         /// The protocol file
         protocol: PathBuf,
-        /// The trial file: text, a workbook, Parquet or a folder of Parquet parts
+        /// The trial file: text, a workbook, Parquet or a folder of Parquet parts. - is standard input
         data: PathBuf,
         #[command(flatten)]
         sheet: Sheet,
@@ -273,6 +290,8 @@ pub struct BoundsArguments {
     /// Print one JSON object
     #[arg(long)]
     pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) text: WithText,
 }
 
 #[derive(Args)]
@@ -288,12 +307,17 @@ impl Sheet {
         source.sheet.clone_from(&self.sheet);
         source
     }
+
+    /// A trial file, for which `-` is standard input.
+    pub(crate) fn of_trial(&self, path: &Path) -> welfare_tables::Result<Source> {
+        if path == Path::new("-") { Source::read("the data", std::io::stdin()) } else { Ok(self.of(path)) }
+    }
 }
 
 #[derive(Args)]
 pub(crate) struct SweepArguments {
-    /// The experiment file
-    pub(crate) file: PathBuf,
+    #[command(flatten)]
+    pub(crate) experiment: ExperimentFile,
     /// The result folder [default: results/<name>]
     #[arg(long, value_name = "DIR")]
     pub(crate) out: Option<PathBuf>,
@@ -306,6 +330,34 @@ pub(crate) struct SweepArguments {
     /// Print the result folder's path, and do nothing else
     #[arg(long, conflicts_with = "dry_run")]
     pub(crate) print_folder: bool,
+    #[command(flatten)]
+    pub(crate) progress: ProgressLines,
+}
+
+#[derive(Args)]
+pub(crate) struct ExperimentFile {
+    /// The experiment file
+    pub(crate) file: PathBuf,
+    /// Read the file as if it lay here, which sets its default name and where its paths start
+    #[arg(long = "as", value_name = "PATH", hide_short_help = true)]
+    pub(crate) place: Option<PathBuf>,
+    /// Let the calling program answer for the `external` estimator with this label and no command
+    #[arg(long, value_name = "LABEL", hide_short_help = true)]
+    pub(crate) ask: Vec<String>,
+}
+
+#[derive(Args, Clone, Copy)]
+pub(crate) struct ProgressLines {
+    /// Say how far it is twice a second, in lines that start with `progress:`
+    #[arg(long, hide_short_help = true)]
+    pub(crate) progress_lines: bool,
+}
+
+#[derive(Args, Clone, Copy)]
+pub(crate) struct WithText {
+    /// End the JSON with one more object, whose `text` is what is printed without --json
+    #[arg(long, requires = "json", hide_short_help = true)]
+    pub(crate) with_text: bool,
 }
 
 #[derive(Args)]
@@ -361,6 +413,8 @@ pub struct RiskArguments {
     /// Print one JSON object for each row, with the summary's column names
     #[arg(long)]
     pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) text: WithText,
 }
 
 /// The options of `welfare plan`.
@@ -399,6 +453,8 @@ pub struct PlanArguments {
     /// Print one JSON object
     #[arg(long)]
     pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) text: WithText,
 }
 
 #[derive(Args)]
@@ -416,11 +472,13 @@ pub(crate) struct EstimateArguments {
     #[command(flatten)]
     pub(crate) analysis: AnalysisArguments,
     /// Say whom to treat: print CSV with each stratum's contribution and decision
-    #[arg(long, conflicts_with_all = ["estimator", "interval"])]
+    #[arg(long, conflicts_with_all = ["estimator", "interval", "with_text"])]
     pub(crate) strata: bool,
     /// Print one JSON object, or with --strata one for each stratum
     #[arg(long)]
     pub(crate) json: bool,
+    #[command(flatten)]
+    pub(crate) text: WithText,
 }
 
 /// The options of `welfare estimate` that choose its intervals.

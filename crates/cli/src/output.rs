@@ -6,6 +6,8 @@ use std::io::{self, BufWriter, ErrorKind, Write};
 use anyhow::{Context, Result};
 use serde::Serialize;
 
+use crate::arguments::WithText;
+
 /// Prints a message. With nowhere to print it, it is dropped.
 pub(crate) fn say(message: impl Display) {
     let _ = writeln!(io::stderr(), "{message}");
@@ -38,4 +40,18 @@ pub(crate) fn print(text: impl Display) -> Result<()> {
 /// Prints one JSON object to a line.
 pub(crate) fn print_json(objects: impl IntoIterator<Item = impl Serialize>) -> Result<()> {
     print_with(|out| welfare_tables::write_json_lines(out, objects))
+}
+
+/// Prints results as JSON or as text, or as JSON that ends with the text.
+pub(crate) fn print_as(
+    json: bool,
+    WithText { with_text }: WithText,
+    objects: impl IntoIterator<Item = impl Serialize>,
+    text: impl Display,
+) -> Result<()> {
+    if !json {
+        return print(text);
+    }
+    print_json(objects)?;
+    print_json(with_text.then(|| serde_json::json!({ "text": text.to_string().trim_end() })))
 }

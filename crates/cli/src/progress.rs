@@ -6,24 +6,30 @@ use std::time::{Duration, Instant};
 use indicatif::{HumanDuration, ProgressBar, ProgressFinish, ProgressStyle};
 use welfare_sweep::Observer;
 
+use crate::arguments::ProgressLines;
 use crate::output::say;
 
 /// Often enough to show that a job is alive, and seldom enough to keep a day's log short.
 const LOG_PERIOD: Duration = Duration::from_secs(15);
+/// For a program that shows each line in the place of the last.
+const LINE_PERIOD: Duration = Duration::from_millis(500);
 
 pub(crate) struct Progress {
     bar: ProgressBar,
+    /// The time between lines of progress, and what they start with.
+    lines: (Duration, &'static str),
     last_logged: Mutex<Instant>,
     /// When the current wait was last logged, if it has been.
     wait_logged: Mutex<Option<Instant>>,
 }
 
 impl Progress {
-    pub(crate) fn new() -> Self {
+    pub(crate) fn new(ProgressLines { progress_lines }: ProgressLines) -> Self {
         let style = ProgressStyle::with_template("{msg:12} {wide_bar} {percent:>3}%  {eta} left {prefix}")
             .expect("the template is valid");
         Self {
             bar: ProgressBar::new(0).with_style(style).with_finish(ProgressFinish::AndClear),
+            lines: if progress_lines { (LINE_PERIOD, "progress: ") } else { (LOG_PERIOD, "") },
             last_logged: Mutex::new(Instant::now()),
             wait_logged: Mutex::new(None),
         }
@@ -39,15 +45,16 @@ impl Observer for Progress {
 
     fn advance(&self, work: u64) {
         self.bar.inc(work);
+        let (period, prefix) = self.lines;
         if let Ok(mut last) = self.last_logged.try_lock()
-            && last.elapsed() >= LOG_PERIOD
+            && last.elapsed() >= period
             && self.bar.is_hidden()
         {
             *last = Instant::now();
             let done = self.bar.position() as f64 / self.bar.length().unwrap_or(1).max(1) as f64;
             let left =
                 Duration::try_from_secs_f64(self.bar.elapsed().as_secs_f64() * (1.0 - done) / done).unwrap_or_default();
-            say(format!("{}: {:.0}%, {} left", self.bar.message(), 100.0 * done, HumanDuration(left)));
+            say(format!("{prefix}{}: {:.0}%, {} left", self.bar.message(), 100.0 * done, HumanDuration(left)));
         }
     }
 

@@ -55,7 +55,7 @@ pub use draws::{Replay, replay, write_draws};
 pub use effort::DryRun;
 pub use exhibits::{BiasCurve, Exhibits, Zipper};
 pub use experiment::{EstimatorEntry, Experiment, PatternEntry, Supplied};
-pub use external::{batch_header, read_answers, stop_programs};
+pub use external::{ANSWER_BYTES, batch_header, read_answers, stop_programs};
 pub use observer::{Observer, Silent};
 pub use overview::Overview;
 pub use plan::Shard;

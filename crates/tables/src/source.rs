@@ -14,6 +14,8 @@ use crate::error::{At, Error, Result};
 
 /// The first two bytes of a gzip stream (RFC 1952).
 const GZIP: [u8; 2] = [0x1f, 0x8b];
+/// The first four bytes of a Parquet file, and its last.
+const PARQUET: &[u8] = b"PAR1";
 
 /// Forms that are not read: their endings, their name, and the way out.
 const FOREIGN: [(&[&str], &str, &str); 6] = [
@@ -148,6 +150,14 @@ impl Source {
     /// The bytes of a Parquet file, whatever its name.
     pub fn parquet(name: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
         Self { form: Some(Form::Parquet), ..Self::bytes(name, bytes) }
+    }
+
+    /// All that a stream holds, in memory. It is Parquet if it starts and ends as that does, and otherwise text.
+    pub fn read(name: &str, mut stream: impl Read) -> Result<Self> {
+        let mut bytes = Vec::new();
+        stream.read_to_end(&mut bytes).at(Path::new(name))?;
+        let form = if bytes.starts_with(PARQUET) && bytes.ends_with(PARQUET) { Form::Parquet } else { Form::Text };
+        Ok(Self { form: Some(form), ..Self::bytes(name, bytes) })
     }
 
     pub(crate) fn form(&self) -> Result<Form> {

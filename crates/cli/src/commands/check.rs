@@ -5,10 +5,11 @@ use std::path::PathBuf;
 use anyhow::Result;
 use welfare_sweep::{Opened, Results, Review};
 
-use crate::output::{print, print_json, say, say_all, warn};
+use crate::arguments::WithText;
+use crate::output::{print_as, say, say_all, warn};
 
 /// Returns whether the results pass. Unfinished ones do not.
-pub(super) fn check(folders: &[PathBuf], strict: bool, json: bool) -> Result<bool> {
+pub(super) fn check(folders: &[PathBuf], strict: bool, json: bool, text: WithText) -> Result<bool> {
     let pooled = match Results::try_open_all(folders)? {
         Opened::Finished(pooled) => pooled,
         Opened::Unfinished(folder) => {
@@ -19,11 +20,9 @@ pub(super) fn check(folders: &[PathBuf], strict: bool, json: bool) -> Result<boo
     warn(pooled.iter().filter_map(Results::warning));
     let review = Review::new(&pooled, strict);
     warn(review.warnings());
-    if json {
-        print_json(&review.findings)?;
+    print_as(json, text, &review.findings, &review)?;
+    if json && !text.with_text {
         say_all(review.notes());
-    } else {
-        print(&review)?;
     }
     Ok(review.passes())
 }

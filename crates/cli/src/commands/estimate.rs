@@ -5,7 +5,7 @@ use welfare_tables::{Node, Result, Source};
 use welfare_trial::{Protocol, Statement, StrataStatement};
 
 use crate::arguments::{AnalysisArguments, EstimateArguments};
-use crate::output::{print, print_json, print_with, say};
+use crate::output::{print_as, print_json, print_with, say};
 
 impl AnalysisArguments {
     /// Analyses reports with an estimator, or else with the protocol's.
@@ -38,10 +38,8 @@ pub(super) fn estimate(arguments: &EstimateArguments) -> anyhow::Result<bool> {
             print_with(|out| strata.write(out))?;
         }
         say(strata.note());
-    } else if arguments.json {
-        print_json([&statement])?;
     } else {
-        print(&statement)?;
+        print_as(arguments.json, arguments.text, [&statement], &statement)?;
     }
     Ok(!statement.analysis.is_outside_range())
 }

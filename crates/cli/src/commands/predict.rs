@@ -8,7 +8,7 @@ use welfare_tables::{Error, Node, Result};
 use welfare_trial::Protocol;
 
 use crate::arguments::{PlanArguments, RiskArguments};
-use crate::output::{print, print_json};
+use crate::output::print_as;
 
 impl RiskArguments {
     /// The risks of these estimators on these patterns, in the design that the options give.
@@ -28,7 +28,7 @@ pub(super) fn risk(arguments: &RiskArguments) -> anyhow::Result<()> {
     };
     let (estimators, patterns) = (nodes("--estimator", &arguments.estimator)?, nodes("--pattern", &arguments.pattern)?);
     let risk = arguments.predict(&estimators, &patterns, &Supplied::default())?;
-    if arguments.json { print_json(risk.rows()) } else { print(risk) }
+    print_as(arguments.json, arguments.text, risk.rows(), &risk)
 }
 
 impl PlanArguments {
@@ -50,5 +50,5 @@ impl PlanArguments {
 
 pub(super) fn plan(arguments: &PlanArguments) -> anyhow::Result<()> {
     let size = arguments.size(Protocol::open)?;
-    if arguments.json { print_json([size]) } else { print(size) }
+    print_as(arguments.json, arguments.text, [&size], &size)
 }

@@ -6,8 +6,8 @@ use anyhow::Result;
 use welfare_core::{CandidateRate, ResourcePath};
 use welfare_sweep::{BoundsAtSize, Rates, Results};
 
-use crate::arguments::BoundsArguments;
-use crate::output::{print, print_json, warn};
+use crate::arguments::{BoundsArguments, WithText};
+use crate::output::{print_as, warn};
 
 impl BoundsArguments {
     /// The bounds at the point that the options give.
@@ -19,12 +19,12 @@ impl BoundsArguments {
 
 pub(super) fn bounds(arguments: &BoundsArguments) -> Result<()> {
     let bounds = arguments.bounds()?;
-    if arguments.json { print_json([bounds]) } else { print(bounds) }
+    print_as(arguments.json, arguments.text, [bounds], bounds)
 }
 
-pub(super) fn rates(folders: &[PathBuf], rivals: &[CandidateRate], json: bool) -> Result<()> {
+pub(super) fn rates(folders: &[PathBuf], rivals: &[CandidateRate], json: bool, text: WithText) -> Result<()> {
     let pooled = Results::open_all(folders)?;
     warn(pooled.iter().filter_map(Results::warning));
     let rates = Rates::new(&pooled, rivals);
-    if json { print_json(&rates.findings) } else { print(rates) }
+    print_as(json, text, &rates.findings, &rates)
 }

@@ -5,14 +5,20 @@ use std::time::Instant;
 
 use anyhow::{Result, ensure};
 use welfare_figures::remove_drawn;
-use welfare_sweep::{DryRun, Experiment, Overview, Replay, Status, Sweep, replay, write_draws};
+use welfare_sweep::{DryRun, Experiment, Overview, Replay, Results, Status, Sweep, replay, write_draws};
+use welfare_tables::read_settings;
 
-use crate::arguments::{ReplayArguments, SweepArguments};
-use crate::output::{print, say};
+use super::caller;
+use crate::arguments::{ExperimentFile, ProgressLines, ReplayArguments, SweepArguments, WithText};
+use crate::output::{print, print_as, say};
 use crate::progress::Progress;
 
+pub(super) fn open(ExperimentFile { file, place, ask }: &ExperimentFile) -> Result<Experiment> {
+    Ok(Experiment::parse_with(place.as_ref().unwrap_or(file), &read_settings(file)?, &caller::methods(ask))?)
+}
+
 pub(super) fn sweep(arguments: &SweepArguments) -> Result<()> {
-    let (start, experiment) = (Instant::now(), Experiment::open(&arguments.file)?);
+    let (start, experiment) = (Instant::now(), open(&arguments.experiment)?);
     let folder = experiment.folder(arguments.out.clone())?;
     if arguments.print_folder {
         return print(folder.to_string_lossy());
@@ -21,7 +27,7 @@ pub(super) fn sweep(arguments: &SweepArguments) -> Result<()> {
     if arguments.dry_run {
         return print(DryRun::new(&sweep)?);
     }
-    let outcome = sweep.run(&Progress::new())?;
+    let outcome = sweep.run(&Progress::new(arguments.progress))?;
     let note = outcome.note(&folder, arguments.shard, start.elapsed());
     if arguments.shard.is_none() {
         print(Overview::read(&folder)?)?;
@@ -30,18 +36,23 @@ pub(super) fn sweep(arguments: &SweepArguments) -> Result<()> {
     Ok(())
 }
 
-pub(super) fn status(folder: &Path, shards: Option<u32>, array: bool) -> Result<()> {
+pub(super) fn overview(folder: &Path) -> Result<()> {
+    ensure!(Results::are_finished(folder)?, Results::unfinished(folder));
+    print(Overview::read(folder)?)
+}
+
+pub(super) fn status(folder: &Path, shards: Option<u32>, array: bool, json: bool, text: WithText) -> Result<()> {
     let status = Status::read(folder, shards)?;
     status.notices.iter().for_each(|notice| say(format!("note: {notice}")));
     if array {
         ensure!(status.shards.is_some(), "no shard has run in {}; give their number with --shards", folder.display());
         return print(status.array());
     }
-    print(status)
+    print_as(json, text, [&status], &status)
 }
 
-pub(super) fn draws(file: &Path, out: &Path) -> Result<()> {
-    write_draws(&Experiment::open(file)?, out, &Progress::new())?;
+pub(super) fn draws(experiment: &ExperimentFile, out: &Path, progress: ProgressLines) -> Result<()> {
+    write_draws(&open(experiment)?, out, &Progress::new(progress))?;
     say(format!("wrote {}", out.display()));
     Ok(())
 }

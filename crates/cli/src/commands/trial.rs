@@ -17,10 +17,14 @@ pub(super) fn protocol(path: &Path, json: bool) -> Result<()> {
     print_with(|out| write!(out, "{description}"))
 }
 
-pub(super) fn tabulate(protocol: &Path, data: &Source) -> Result<()> {
+pub(super) fn tabulate(protocol: &Path, data: &Source, json: bool) -> Result<()> {
     let protocol = Protocol::open(protocol)?;
     let table = welfare_trial::tabulate(&protocol, data)?;
-    print_with(|out| table.write(out))?;
+    if json {
+        print_json(table.rows())?;
+    } else {
+        print_with(|out| table.write(out))?;
+    }
     say_all(table.notes());
     Ok(())
 }

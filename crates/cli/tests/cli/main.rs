@@ -3,6 +3,7 @@
 #![cfg(unix)]
 
 mod bad_input;
+mod callers;
 mod check;
 mod damage;
 mod decisions;

@@ -13,7 +13,7 @@ use welfare_tables::{Error, Result, Stop};
 
 pub use self::process::stop_programs;
 use self::program::Program;
-pub use self::wire::{batch_header, read_answers};
+pub use self::wire::{ANSWER_BYTES, batch_header, read_answers};
 use crate::experiment::{Answerer, EstimatorEntry, Experiment, Row};
 use crate::observer::Observer;
 

@@ -6,7 +6,7 @@ use serde_json::{Value, json};
 use welfare_core::{Answer, Batch};
 
 /// The bytes of one replicate's answer: three numbers.
-pub(super) const ANSWER_BYTES: usize = 24;
+pub const ANSWER_BYTES: usize = 24;
 const _: () = assert!(cfg!(target_endian = "little"), "numbers are sent as they lie in memory");
 
 /// All that is public about a batch, under the names that a user's estimator sees.
