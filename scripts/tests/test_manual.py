@@ -26,13 +26,13 @@ REPLACED = {
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_page(page, clone, tmp_path):
     """A page's blocks run in order. One that starts by naming a file is saved as that file."""
-    in_clone = page.name in ("README.md", "architecture.md", "clusters.md", "findings.md", "speed.md")
+    in_clone = page.name in ("README.md", "architecture.md", "clusters.md", "findings.md", "r.md", "speed.md")
     folder = clone if in_clone else tmp_path
     if not in_clone:
         (folder / "scripts").symlink_to(ROOT / "scripts")
     if not (clone / ".venv").exists():
         (clone / ".venv").symlink_to(sys.prefix)
-    environment = ENVIRONMENT | {"CARGO_INSTALL_ROOT": str(tmp_path / "installed")}
+    environment = ENVIRONMENT | {"CARGO_INSTALL_ROOT": str(tmp_path / "installed"), "R_LIBS": str(tmp_path)}
     for language, code in re.findall(r"^```(\w+)\n(.*?)^```", page.read_text(), re.S | re.M):
         if language == "sh":
             lines = [REPLACED.get(line.split("  #")[0].strip(), line) for line in code.splitlines()]
@@ -41,7 +41,7 @@ def test_page(page, clone, tmp_path):
         elif language == "python":
             run(sys.executable, "-c", code, cwd=folder)
         elif language == "r":
-            run("Rscript", "-e", code, cwd=folder)
+            run("Rscript", "-e", code, cwd=folder, env=environment)
         elif language == "sql":
             assert duckdb.connect(config={"file_search_path": str(folder)}).sql(code).fetchall()
         elif name := re.match(r"[#%] (\S+\.\w+)\n", code):

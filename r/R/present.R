@@ -1,0 +1,97 @@
+#' The summary as a table for a manuscript
+#'
+#' Each figure is rounded to what its standard error supports.
+#'
+#' @section Arguments for results:
+#' * `results`: results from [sweep()], or a result folder's path. Several, in a
+#'   list or a vector, are pooled.
+#' * `format`: `"markdown"`, `"latex"` or `"csv"` gives text, and not a data
+#'   frame.
+#' * `versus`: a label. It adds each row's MSE over that estimator's.
+#' * `worst`: `TRUE` keeps each design's pattern with the largest MSE, for each
+#'   estimator.
+#' * Further options of the command.
+#'
+#' @param ... Results and options, as below. Any other call goes to
+#'   [base::table()].
+#' @return A data frame, or text.
+#' @examples
+#' results <- sweep(
+#'   grid = list(d = 16, epsilon = 1, n = 1e6), replicates = 200,
+#'   estimators = c("minimax", "plug-in"), out = tempfile()
+#' )
+#' table(results, versus = "plug-in")
+#' table(results, format = "latex", worst = TRUE)
+#'
+#' # Base R's function works as before.
+#' table(results$summary$estimator)
+#' @export
+table <- function(...) {
+  if (are_results(leading_argument("results", list(...)))) {
+    table_of_results(...)
+  } else {
+    base_function("table", parent.frame())(...)
+  }
+}
+
+# Text counts only if it names distinct result folders, which nobody would
+# tally.
+are_results <- function(x) {
+  is_one <- function(item) {
+    if (!is_string(item)) {
+      return(inherits(item, "welfare_results"))
+    }
+    # Text that cannot be a path is only text.
+    tryCatch(
+      file.exists(file.path(as_path(item, "results"), "experiment.toml")),
+      condition = function(unfit) FALSE
+    )
+  }
+  if (inherits(x, "welfare_results")) {
+    return(TRUE)
+  }
+  is_plain <- (is.character(x) || is.list(x)) && !is.data.frame(x)
+  is_plain && length(x) > 0 && is.na(Position(Negate(is_one), x)) &&
+    (is.list(x) || !anyDuplicated(x))
+}
+
+table_of_results <- function(results, format = NULL, ...) {
+  options <- list(format = format %||% "json", ...)
+  output <- run("table", folders_of(results), options)$output
+  if (is.null(format)) json_frame(json_objects(output)) else as_text(output)
+}
+
+#' Draw figures, or write the report
+#'
+#' `figures()` draws every figure that the results support. `report()` writes
+#' one HTML page of claims, verdicts, figures and the summary.
+#'
+#' @inheritParams check
+#' @param out The folder of the figures, or the report's file. The default is
+#'   `figures/` or `report.html` in the first result folder.
+#' @param format Any of `"svg"` (the default), `"pdf"` and `"png"`.
+#' @return The paths of the files that were written.
+#' @examples
+#' results <- sweep(
+#'   grid = list(d = 4, epsilon = 1, n = c(1e4, 1e5, 1e6)), replicates = 100,
+#'   out = tempfile()
+#' )
+#' basename(figures(results, format = "pdf"))
+#' basename(report(results))
+#' @export
+figures <- function(results, out = NULL, format = NULL, ...) {
+  written_files("figures", results, out, list(format = format, ...))
+}
+
+#' @rdname figures
+#' @export
+report <- function(results, out = NULL, ...) {
+  written_files("report", results, out, list(...))
+}
+
+written_files <- function(command, results, out, options) {
+  options$out <- as_optional_path(out, "out")
+  output <- run(command, folders_of(results), options)$output
+  paths <- strsplit(output, "\n", fixed = TRUE)[[1]]
+  as_system_text(paths[nzchar(paths)])
+}

@@ -1,0 +1,4 @@
+library(testthat)
+library(ldpwelfare)
+
+test_check("ldpwelfare")
