@@ -1,6 +1,5 @@
 """Data frames on their way to the native half, and back. Nothing here touches the disk."""
 
-import io
 import numbers
 import os
 import sys
@@ -11,6 +10,7 @@ from typing import Any, TypeAlias
 
 import numpy as np
 import polars as pl
+import polars.selectors as cs
 
 from . import _native
 
@@ -18,17 +18,15 @@ StrPath: TypeAlias = str | os.PathLike[str]
 # A pandas, polars or Arrow frame. The first and the last need not be installed, so they cannot be named.
 Frame: TypeAlias = Any
 
-# The native half holds one group of rows at a time, and this many fit in a core's cache.
-GROUP_ROWS = 1 << 16
 KINDS = {"Integer": pl.Int64, "Float": pl.Float64, "Text": pl.String}
 
 
 @dataclass(frozen=True)
 class Table:
-    """A file, or a frame as the bytes of a Parquet file."""
+    """A file, or a frame and its name in messages."""
 
     name: StrPath
-    content: bytes | None = None
+    frame: pl.DataFrame | None = None
     sheet: str | None = None
 
 
@@ -77,7 +75,8 @@ def _to_polars(frame: Frame, reads: Callable[[str], bool]) -> pl.DataFrame:
     unread = [
         pl.Series(name).extend_constant(None, read.height) for name in dict.fromkeys(every_name) if not reads(name)
     ]
-    return pl.DataFrame([*read.fill_nan(None).get_columns(), *unread])
+    read = read.fill_nan(None).with_columns((cs.categorical() | cs.enum()).cast(pl.String))
+    return pl.DataFrame([*read.get_columns(), *unread])
 
 
 def table(
@@ -88,13 +87,10 @@ def table(
         return Table(data, sheet=sheet)
     if not is_frame(data):
         raise ValueError(f"{name} must be a path, or a pandas, polars or Arrow frame, not {type(data).__name__}")
-    content = io.BytesIO()
     try:
-        frame = _to_polars(data, reads)
-        frame.write_parquet(content, compression="uncompressed", statistics=False, row_group_size=GROUP_ROWS)
+        return Table(name, _to_polars(data, reads))
     except pl.exceptions.PolarsError as cause:
         raise ValueError(f"{name}: {cause}") from cause
-    return Table(name, content.getvalue())
 
 
 @cache

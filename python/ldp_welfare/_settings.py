@@ -87,9 +87,11 @@ def settings(file: StrPath | None, keys: Mapping[str, object]) -> Settings:
     made = Settings(file)
     if file is None:
         made.text = tomli_w.dumps(made._table(keys))
-        made.text.encode()  # Half of a surrogate pair is a ValueError here, and would be a TypeError later.
     elif not isinstance(file, str | os.PathLike):
         raise ValueError(f"the first argument is a TOML file's path, not a {type(file).__name__}; give keys by name")
     elif keys:
         raise ValueError(f"give a TOML file or keys, and not both: put {', '.join(keys)} in {file}")
+    # Half of a surrogate pair is a ValueError here, and would be a TypeError in the native half.
+    made.text.encode()
+    os.fsencode(file or "")
     return made

@@ -23,10 +23,8 @@ def _named(file: StrPath | None, keys: Mapping[str, object], out: StrPath | None
     if file is not None or keys.get("name") is not None:
         return experiment
     if out is None:
-        digest = hashlib.sha256(experiment.text.encode())
-        for table in experiment.tables:
-            digest.update(table.content or b"")
-        name = f"sweep-{digest.hexdigest()[:8]}"
+        frames = [table.frame.hash_rows().to_list() for table in experiment.tables if table.frame is not None]
+        name = "sweep-" + hashlib.sha256(f"{experiment.text}{frames}".encode()).hexdigest()[:8]
     else:
         name = Path(os.path.abspath(out)).name
     experiment.text = settings(None, {"name": name}).text + experiment.text

@@ -138,7 +138,7 @@ def privatize(
     native = as_protocol(protocol)._native
     with Console("privatizing", threads=1) as console:
         reports = native.privatize(console, _frames.table(data, "data", sheet, native.reads), out, allow_unbalanced)
-    return pl.read_parquet(reports) if out is None else Path(out)
+    return pl.DataFrame(reports) if out is None else Path(out)
 
 
 @overload

@@ -40,11 +40,11 @@ every call that was meant for them.
 }
 
 \author{
-\strong{Maintainer}: The ldp-welfare developers \email{maintainers@users.noreply.ldpwelfare.example}
+\strong{Maintainer}: The ldp-welfare developers \email{ldp-welfare@example.invalid}
 
 Authors:
 \itemize{
-  \item The ldp-welfare developers \email{maintainers@users.noreply.ldpwelfare.example}
+  \item The ldp-welfare developers \email{ldp-welfare@example.invalid}
 }
 
 }

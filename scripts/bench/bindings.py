@@ -34,7 +34,7 @@ def compared(bench: Bench, name: str, command: list[object], call: Callable[[], 
 
 def studies(bench: Bench) -> Iterator[Row]:
     file, out = bench.folder / "a.toml", bench.folder / "out"
-    cells = f"{{ from = 1e4, to = 1e9, count = {bench.size(1500)} }}"
+    cells = f"{{ from = 1e4, to = 1e9, count = {bench.size(400)} }}"
     for name, text in [
         ("one small cell", experiment(37, 1e6, 500)),
         ("d = 3", experiment(3, 5e4, bench.size(4e6))),

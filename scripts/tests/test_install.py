@@ -54,8 +54,8 @@ def test_a_wheel_from_git_runs_the_main_job_without_rust(clone, tmp_path):
     run("pip", "install", "--only-binary=:all:", wheel, **bare)
     run("welfare", "sweep", clone / "experiments/dense.toml", **bare)
     run("welfare", "check", "nowhere", status=2, **bare)
-    code = "import ldp_welfare as lw, sys; assert lw.Results('results/dense').summary.equals(lw.Results(sys.argv[1]).summary)"
-    run("python", "-c", code, clone / "results/dense", **bare)
+    code = "import ldp_welfare as lw, sys; a, b = map(lw.Results, sys.argv[1:]); assert a.summary.equals(b.summary)"
+    run("python", "-c", code, "results/dense", clone / "results/dense", **bare)
     assert run("git", "rev-parse", "HEAD", cwd=clone).strip() in run("welfare", "--version", **bare)
 
 

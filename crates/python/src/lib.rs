@@ -1,9 +1,10 @@
 //! The native half of the Python package. `python/ldp_welfare/_native.pyi` lists what it offers.
 //!
-//! Each function passes Python's values to the libraries, and their text and JSON back. Tables cross as the bytes of a
-//! Parquet file, and settings as TOML.
+//! Each function passes Python's values to the libraries, and their text and JSON back. Frames cross as Arrow
+//! streams, and settings as TOML.
 
 mod caller;
+mod frames;
 mod job;
 mod predict;
 mod present;
@@ -20,6 +21,8 @@ mod _native {
 
     use pyo3::prelude::*;
 
+    #[pymodule_export]
+    use crate::frames::Stream;
     #[pymodule_export]
     use crate::predict::{bounds, plan, risk, summary_columns};
     #[pymodule_export]

@@ -3,24 +3,24 @@
 use std::path::PathBuf;
 
 use pyo3::prelude::*;
-use pyo3::pybacked::PyBackedBytes;
 use welfare_sweep::{Experiment, Supplied};
-use welfare_tables::{Node, Result, Source, read_settings};
+use welfare_tables::{Frame, Node, Result, Source, read_settings};
 
 use crate::caller::{Caller, Function};
 
-/// A `_frames.Table`: a file, or a frame as the bytes of a Parquet file.
+/// A `_frames.Table`: a file, or a frame and its name in messages.
 #[derive(FromPyObject)]
 pub(crate) struct Table {
     name: PathBuf,
-    content: Option<PyBackedBytes>,
+    #[pyo3(from_py_with = crate::frames::import)]
+    frame: Option<Frame>,
     sheet: Option<String>,
 }
 
 impl From<Table> for Source {
-    fn from(Table { name, content, sheet }: Table) -> Self {
-        let mut source = match content {
-            Some(content) => Self::parquet(name, content),
+    fn from(Table { name, frame, sheet }: Table) -> Self {
+        let mut source = match frame {
+            Some(frame) => Self::frame(name, frame),
             None => Self::from(name),
         };
         source.sheet = sheet;

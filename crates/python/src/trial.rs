@@ -5,9 +5,10 @@ use std::sync::Arc;
 
 use ldp_welfare::{AnalysisArguments, parse};
 use pyo3::prelude::*;
-use welfare_tables::{Error, Source};
+use welfare_tables::{Error, Frame, Source};
 use welfare_trial::{Balance, StrataStatement, privatize, privatize_in_memory, tabulate};
 
+use crate::frames::Stream;
 use crate::job::run;
 use crate::reply::{Reply, json_lines, reply};
 use crate::settings::{Settings, Table};
@@ -52,24 +53,24 @@ impl Protocol {
         })
     }
 
-    /// Returns the reports as Parquet, or no bytes if they go to a file.
+    /// Returns the reports, unless they go to a file.
     fn privatize(
         &self,
         console: &Bound<PyAny>,
         data: Table,
         out: Option<PathBuf>,
         allow_unbalanced: bool,
-    ) -> PyResult<Vec<u8>> {
+    ) -> PyResult<Stream> {
         let (protocol, data) = (self.protocol.clone(), Source::from(data));
         let balance = if allow_unbalanced { Balance::Waived } else { Balance::Required };
         run(console, move |caller| {
-            let (done, bytes) = match &out {
-                Some(out) => (privatize(&protocol, &data, out, balance)?, Vec::new()),
+            let (done, reports) = match &out {
+                Some(out) => (privatize(&protocol, &data, out, balance)?, Frame::default()),
                 None => privatize_in_memory(&protocol, &data, balance)?,
             };
             caller.warn(done.warning());
             caller.say_all(done.notes(&protocol, out.as_deref()));
-            Ok(bytes)
+            Ok(Stream(reports))
         })
     }
 

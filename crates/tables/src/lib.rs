@@ -16,6 +16,7 @@
 
 mod csv_output;
 mod error;
+mod frame;
 mod json_output;
 mod parquet;
 mod rows;
@@ -27,6 +28,7 @@ mod text;
 
 pub use csv_output::write_csv;
 pub use error::{At, Blame, Error, Result};
+pub use frame::{Frame, FrameColumn};
 pub use json_output::write_json_lines;
 pub use parquet::{Column, Kind, ParquetWriter, Value};
 pub use rows::{Footer, Row, Rows, Scale, normalised, silence_decoder_panics};

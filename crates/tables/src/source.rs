@@ -1,6 +1,5 @@
 //! Where a table comes from, and the form that its name promises.
 
-use std::fmt;
 use std::fs::File;
 use std::io::{self, BufRead, BufReader, Cursor, Read, Seek};
 use std::path::{Path, PathBuf};
@@ -11,6 +10,7 @@ use encoding_rs_io::DecodeReaderBytesBuilder;
 use flate2::bufread::MultiGzDecoder;
 
 use crate::error::{At, Error, Result};
+use crate::frame::Frame;
 
 /// The first two bytes of a gzip stream (RFC 1952).
 const GZIP: [u8; 2] = [0x1f, 0x8b];
@@ -94,30 +94,15 @@ impl FromStr for DecimalMark {
     }
 }
 
-/// Bytes in memory, whoever owns them.
-#[derive(Clone)]
-struct Shared(Arc<dyn AsRef<[u8]> + Send + Sync>);
-
-impl AsRef<[u8]> for Shared {
-    fn as_ref(&self) -> &[u8] {
-        (*self.0).as_ref()
-    }
-}
-
-/// They may be private, so only their number is shown.
-impl fmt::Debug for Shared {
-    fn fmt(&self, out: &mut fmt::Formatter) -> fmt::Result {
-        write!(out, "{} bytes", self.as_ref().len())
-    }
-}
-
-/// A table to read: a file, a folder of Parquet parts, or a file's bytes in memory.
+/// A table to read: a file, a folder of Parquet parts, or a file's bytes or a frame in memory.
 #[derive(Debug, Clone)]
 pub struct Source {
     /// Gives the form, and stands in messages.
     name: PathBuf,
     /// The content, if it is not to be read from `name`.
-    bytes: Option<Shared>,
+    bytes: Option<Arc<[u8]>>,
+    /// The rows themselves, if there is no file at all.
+    pub(crate) frame: Option<Arc<Frame>>,
     /// The form, unless the name gives it.
     form: Option<Form>,
     /// The sheet of a workbook. It is needed only if several have the wanted columns.
@@ -128,7 +113,7 @@ pub struct Source {
 
 impl<P: AsRef<Path>> From<P> for Source {
     fn from(path: P) -> Self {
-        Self { name: path.as_ref().into(), bytes: None, form: None, sheet: None, decimal_mark: None }
+        Self { name: path.as_ref().into(), bytes: None, frame: None, form: None, sheet: None, decimal_mark: None }
     }
 }
 
@@ -143,13 +128,13 @@ pub(crate) fn decoded<R: Read + Send>(bytes: R) -> impl Read + Send {
 
 impl Source {
     /// The bytes of a file that would have this name.
-    pub fn bytes(name: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self { bytes: Some(Shared(Arc::new(bytes))), ..Self::from(name.into()) }
+    pub fn bytes(name: impl Into<PathBuf>, bytes: impl Into<Arc<[u8]>>) -> Self {
+        Self { bytes: Some(bytes.into()), ..Self::from(name.into()) }
     }
 
-    /// The bytes of a Parquet file, whatever its name.
-    pub fn parquet(name: impl Into<PathBuf>, bytes: impl AsRef<[u8]> + Send + Sync + 'static) -> Self {
-        Self { form: Some(Form::Parquet), ..Self::bytes(name, bytes) }
+    /// A frame, which goes by this name in messages.
+    pub fn frame(name: impl Into<PathBuf>, frame: Frame) -> Self {
+        Self { frame: Some(frame.into()), ..Self::from(name.into()) }
     }
 
     /// All that a stream holds, in memory. It is Parquet if it starts and ends as that does, and otherwise text.
@@ -175,7 +160,7 @@ impl Source {
 
     /// Whether the table can be read more than once, as a pipe cannot.
     pub fn can_be_reread(&self) -> bool {
-        self.bytes.is_some() || self.name.is_file() || self.name.is_dir()
+        self.bytes.is_some() || self.frame.is_some() || self.name.is_file() || self.name.is_dir()
     }
 
     pub(crate) fn is_folder(&self) -> bool {

@@ -4,7 +4,7 @@ use std::io::Write;
 use std::path::Path;
 
 use rand::Rng;
-use welfare_tables::{Error, Result, Source, Staged};
+use welfare_tables::{Error, Frame, Result, Source, Staged};
 
 use crate::balance::IMBALANCE_FALSE_ALARM_RATE;
 use crate::protocol::{Encoding, Protocol};
@@ -55,15 +55,14 @@ pub fn privatize(protocol: &Protocol, data: &Source, out: &Path, balance: Balanc
     Ok(Privatized { count, baseline_chance })
 }
 
-/// As [`privatize`], but returns the reports as the bytes of a Parquet file, and writes to no disk.
-pub fn privatize_in_memory(protocol: &Protocol, data: &Source, balance: Balance) -> Result<(Privatized, Vec<u8>)> {
-    let (mut bytes, mut generator) = (Vec::new(), SecureGenerator::new());
+/// As [`privatize`], but returns the reports as a frame, and writes to no disk.
+pub fn privatize_in_memory(protocol: &Protocol, data: &Source, balance: Balance) -> Result<(Privatized, Frame)> {
+    let (mut frame, mut generator) = (Frame::default(), SecureGenerator::new());
     let baseline_chance = protocol.baseline_chance()?;
-    let writer = ReportWriter::new(&mut bytes, Path::new("reports.parquet"), protocol)?;
-    let output = (writer, Shuffle::in_memory(Report::width(protocol)));
+    let output = (ReportWriter::to_frame(&mut frame, protocol), Shuffle::in_memory(Report::width(protocol)));
     let count = write_reports(protocol, baseline_chance, (data, balance), output, &mut generator)?;
     generator.vouch()?;
-    Ok((Privatized { count, baseline_chance }, bytes))
+    Ok((Privatized { count, baseline_chance }, frame))
 }
 
 fn unbalanced(data: &Source, count: &Count) -> Error {

@@ -1,5 +1,7 @@
 //! Reads chosen columns of a table, row by row, as text.
 
+mod cells;
+mod frame;
 mod header;
 mod numbers;
 mod parquet;
@@ -14,6 +16,7 @@ use std::path::Path;
 
 use csv::ByteRecord;
 
+use self::frame::FrameRows;
 pub use self::header::normalised;
 use self::header::{Header, trimmed};
 use self::numbers::Numbers;
@@ -71,6 +74,20 @@ enum Reader {
     Text(TextRows),
     Parquet(ParquetRows),
     Sheet(SheetRows),
+    Frame(FrameRows),
+}
+
+impl Reader {
+    fn open(source: &Source, header: &mut Header) -> Result<Self> {
+        if let Some(frame) = &source.frame {
+            return Ok(Self::Frame(FrameRows::open(source.name(), frame.clone(), header)?));
+        }
+        Ok(match source.form()? {
+            Form::Parquet => Self::Parquet(ParquetRows::open(source, header)?),
+            Form::Workbook => Self::Sheet(SheetRows::open(source, header)?),
+            Form::Text | Form::Gzip => Self::Text(TextRows::open(source, header)?),
+        })
+    }
 }
 
 /// A table being read. Memory does not grow with the rows, beyond one Parquet row group or one sheet.
@@ -100,11 +117,7 @@ impl Rows {
         enough: fn(&[bool]) -> bool,
     ) -> Result<Self> {
         let (source, mut header) = (source.into(), Header::new(names, wanted, enough));
-        let reader = match source.form()? {
-            Form::Parquet => Reader::Parquet(ParquetRows::open(&source, &mut header)?),
-            Form::Workbook => Reader::Sheet(SheetRows::open(&source, &mut header)?),
-            Form::Text | Form::Gzip => Reader::Text(TextRows::open(&source, &mut header)?),
-        };
+        let reader = Reader::open(&source, &mut header)?;
         let usual = match &reader {
             Reader::Text(text) if text.has_semicolons() => DecimalMark::Comma,
             _ => DecimalMark::Point,
@@ -140,6 +153,7 @@ impl Rows {
             Reader::Text(text) => text.read(source, header, record)?,
             Reader::Parquet(parts) => parts.read(header, record)?,
             Reader::Sheet(sheet) => sheet.read(source, header, record),
+            Reader::Frame(frame) => frame.read(source.name(), record)?,
         };
         if has_row {
             if record.position.row.is_multiple_of(ROWS_BETWEEN_CHECKS) {
@@ -159,6 +173,7 @@ impl Rows {
             Reader::Text(_) => text::place(&self.source, position),
             Reader::Parquet(parts) => parts.place(position),
             Reader::Sheet(sheet) => sheet.place(&self.source, position),
+            Reader::Frame(_) => format!("{}: row {}", self.source.name().display(), position.row),
         };
         let value: String = value.chars().take(60).collect();
         let value = if value.trim().is_empty() { "the empty value".into() } else { format!("the value {value:?}") };

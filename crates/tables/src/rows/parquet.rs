@@ -4,9 +4,7 @@ use std::fs;
 use std::io::{self, Cursor, Read, Seek, SeekFrom};
 use std::path::Path;
 
-use csv::ByteRecord;
-use polars_arrow::array::{Array, BinaryViewArray, BooleanArray, PrimitiveArray, StaticArray, Utf8ViewArray};
-use polars_arrow::datatypes::{ArrowDataType, Field};
+use polars_arrow::datatypes::Field;
 use polars_parquet::parquet::error::ParquetResult;
 use polars_parquet::parquet::page::CompressedPage;
 use polars_parquet::read::schema::parquet_to_arrow_schema;
@@ -15,6 +13,7 @@ use polars_parquet_format::FileMetaData;
 use polars_parquet_format::thrift::protocol::TCompactInputProtocol;
 use polars_parquet_format::thrift::{self, ProtocolErrorKind};
 
+use super::cells::{Cells, cells, unreadable};
 use super::header::Header;
 use super::{Position, Record, decoding};
 use crate::error::{At, Blame, Error, Result};
@@ -26,9 +25,6 @@ const NULL_FOLDER: &str = "__HIVE_DEFAULT_PARTITION__";
 /// No page is larger than its column. The same limit counts a page's header by its size in memory,
 /// which is a few hundred bytes, so it needs some room on top.
 const HEADER_ROOM: usize = 1 << 16;
-
-/// Appends the value in a row to a record.
-type Cells = Box<dyn Fn(usize, &mut ByteRecord) + Send>;
 
 /// What a Parquet file says of itself.
 pub struct Footer {
@@ -118,35 +114,6 @@ fn list_parts(folder: &Path, partitions: &[(String, String)], parts: &mut Vec<Pa
     Ok(())
 }
 
-fn cells(array: &dyn Array) -> Option<Cells> {
-    macro_rules! try_as {
-        ($array:ty, |$value:ident| $text:expr) => {
-            if let Some(array) = array.as_any().downcast_ref::<$array>().cloned() {
-                return Some(Box::new(move |row, record| match StaticArray::get(&array, row) {
-                    Some($value) => record.push_field($text.as_ref()),
-                    None => record.push_field(b""),
-                }));
-            }
-        };
-        ($buffer:ty: $($number:ty),+) => {
-            $(try_as!(PrimitiveArray<$number>, |value| <$buffer>::new().format(value));)+
-        };
-    }
-    match *array.dtype() {
-        ArrowDataType::Null => return Some(Box::new(|_, record| record.push_field(b""))),
-        ArrowDataType::Decimal(_, scale) => try_as!(PrimitiveArray<i128>, |value| format!("{value}e-{scale}")),
-        ArrowDataType::Date32 | ArrowDataType::Timestamp(..) | ArrowDataType::Time32(_) | ArrowDataType::Time64(_) => {}
-        _ => {
-            try_as!(Utf8ViewArray, |value| value);
-            try_as!(BinaryViewArray, |value| value);
-            try_as!(BooleanArray, |value| if value { "true" } else { "false" });
-            try_as!(itoa::Buffer: i8, i16, i32, i64, u8, u16, u32, u64);
-            try_as!(ryu::Buffer: f32, f64);
-        }
-    }
-    None
-}
-
 /// The rows that the headers of a column's pages claim.
 ///
 /// The decoder reserves memory on their word, and a failure to get it ends the process instead of
@@ -206,8 +173,7 @@ impl OpenPart {
                 return Ok(Box::new(move |_, record| record.push_field(value.as_bytes())));
             }
         };
-        let unreadable =
-            || Error::at(path, format!("column `{}` holds {:?}, not text or numbers", field.name, field.dtype));
+        let unreadable = || unreadable(path, field);
         let group = &self.footer.metadata.row_groups[self.next_group];
         let chunk = group.columns_under_root_iter(&field.name).and_then(|mut chunks| chunks.next());
         let chunk = chunk.filter(|_| !field.dtype.is_nested()).ok_or_else(unreadable)?;

@@ -1,28 +1,31 @@
-//! Writes a report file, as CSV, as compressed CSV or as Parquet.
+//! Writes a report file, as CSV, as compressed CSV or as Parquet, or else a frame of the same columns.
 
-use std::io::{BufWriter, Write};
+use std::io::{self, BufWriter, Write};
 use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
-use welfare_tables::{At, Column, Error, Form, Kind, ParquetWriter, Result, Stop, Value};
+use welfare_tables::{At, Column, Error, Form, Frame, FrameColumn, Kind, ParquetWriter, Result, Stop, Value};
 
 use super::{NAMES, Report};
 use crate::protocol::{Encoding, Protocol};
 
 /// The random bytes of a new id. Among 10¹⁰ reports, two share one with a chance below 10⁻⁹.
 pub(crate) const ID_BYTES: usize = 12;
+/// The length of its text.
+const ID_LETTERS: usize = 1 + 2 * ID_BYTES;
 /// About the bytes of ids and messages that are formatted at a time, and make one Parquet row group.
 const GROUP_BYTES: usize = 1 << 19;
 
-enum Sink<W: Write> {
+enum Sink<'a, W: Write> {
+    Frame(&'a mut Frame),
     Text(W),
     Gzip(Box<GzEncoder<BufWriter<W>>>),
     Parquet(Box<ParquetWriter<W>>),
 }
 
 pub(crate) struct ReportWriter<'a, W: Write> {
-    sink: Sink<W>,
+    sink: Sink<'a, W>,
     path: &'a Path,
     protocol: &'a Protocol,
     fingerprint: String,
@@ -34,7 +37,7 @@ pub(crate) struct ReportWriter<'a, W: Write> {
 
 /// An id's text. Its letter keeps a spreadsheet from reading it as a number.
 fn push_id(id: &[u8], text: &mut Vec<u8>) {
-    let mut digits = [b'r'; 1 + 2 * ID_BYTES];
+    let mut digits = [b'r'; ID_LETTERS];
     hex::encode_to_slice(id, &mut digits[1..]).expect("there are two digits for each byte");
     text.extend(digits);
 }
@@ -43,6 +46,13 @@ fn text_of(push: impl FnOnce(&mut Vec<u8>)) -> String {
     let mut text = Vec::with_capacity(32);
     push(&mut text);
     String::from_utf8(text).expect("ids and messages are ASCII")
+}
+
+impl<'a> ReportWriter<'a, io::Sink> {
+    /// Adds the reports to a frame.
+    pub(crate) fn to_frame(frame: &'a mut Frame, protocol: &'a Protocol) -> Self {
+        Self::with_sink(Sink::Frame(frame), Path::new(""), protocol)
+    }
 }
 
 impl<'a, W: Write> ReportWriter<'a, W> {
@@ -59,8 +69,12 @@ impl<'a, W: Write> ReportWriter<'a, W> {
                 Sink::Parquet(Box::new(ParquetWriter::new(out, path, &columns, false)?))
             }
         };
+        Ok(Self::with_sink(sink, path, protocol))
+    }
+
+    fn with_sink(sink: Sink<'a, W>, path: &'a Path, protocol: &'a Protocol) -> Self {
         let text = format!("{}\n", NAMES.join(",")).into();
-        Ok(Self { sink, path, protocol, fingerprint: protocol.fingerprint(), held: Vec::new(), text })
+        Self { sink, path, protocol, fingerprint: protocol.fingerprint(), held: Vec::new(), text }
     }
 
     /// Writes one packed report.
@@ -78,6 +92,19 @@ impl<'a, W: Write> ReportWriter<'a, W> {
         let out: &mut dyn Write = match &mut self.sink {
             Sink::Text(out) => out,
             Sink::Gzip(out) => out,
+            Sink::Frame(frame) => {
+                let (rows, reports) = (items.len(), items.clone().map(|(_, report)| report));
+                let blocks = FrameColumn::texts(reports.clone().map(Report::block));
+                let messages = match self.protocol.encoding() {
+                    Encoding::Signs => FrameColumn::texts(reports.map(|report| text_of(|text| report.push_text(text)))),
+                    Encoding::Hadamard => FrameColumn::integers(reports.map(|report| report.number().into()).collect()),
+                };
+                let ids = text_of(|text| items.for_each(|(id, _)| push_id(id, text)));
+                let ids = FrameColumn::texts((0..rows).map(|row| &ids[row * ID_LETTERS..][..ID_LETTERS]));
+                frame.push(NAMES, [blocks, messages, FrameColumn::repeated(&self.fingerprint, rows), ids]);
+                self.held.clear();
+                return Ok(());
+            }
             Sink::Parquet(writer) => {
                 let (rows, reports) = (items.len(), items.clone().map(|(_, report)| report));
                 let blocks = Column::Runs(reports.clone().map(|report| (Value::Text(report.block()), 1)).collect());
@@ -111,6 +138,7 @@ impl<'a, W: Write> ReportWriter<'a, W> {
     pub(crate) fn finish(mut self) -> Result<()> {
         self.flush()?;
         match self.sink {
+            Sink::Frame(_) => Ok(()),
             Sink::Text(mut out) => out.flush().at(self.path),
             Sink::Gzip(encoder) => encoder.finish().and_then(|mut out| out.flush()).at(self.path),
             Sink::Parquet(writer) => writer.finish(&[]).map(drop),
