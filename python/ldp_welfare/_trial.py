@@ -136,7 +136,7 @@ def privatize(
     ['block', 'message', 'protocol', 'id']
     """
     native = as_protocol(protocol)._native
-    with Console("privatizing", threads=1) as console:
+    with Console("privatizing") as console:
         reports = native.privatize(console, _frames.table(data, "data", sheet, native.reads), out, allow_unbalanced)
     return pl.DataFrame(reports) if out is None else Path(out)
 

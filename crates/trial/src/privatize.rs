@@ -7,6 +7,7 @@ use rand::Rng;
 use welfare_tables::{Error, Frame, Result, Source, Staged};
 
 use crate::balance::IMBALANCE_FALSE_ALARM_RATE;
+use crate::piles::Place;
 use crate::protocol::{Encoding, Protocol};
 use crate::records::{Count, for_each_record};
 use crate::reports::{ID_BYTES, Report, ReportWriter};
@@ -48,7 +49,8 @@ pub fn privatize(protocol: &Protocol, data: &Source, out: &Path, balance: Balanc
     let (staged, mut generator) = (Staged::in_plain_sight(out)?, SecureGenerator::new());
     let baseline_chance = protocol.baseline_chance()?;
     let folder = Path::new(".").join(out.parent().unwrap_or(Path::new("")));
-    let output = (ReportWriter::new(staged.file(), out, protocol)?, Shuffle::new(&folder, Report::width(protocol)));
+    let shuffle = Shuffle::new(Place::Folder(&folder), Report::width(protocol));
+    let output = (ReportWriter::new(staged.file(), out, protocol)?, shuffle);
     let count = write_reports(protocol, baseline_chance, (data, balance), output, &mut generator)?;
     generator.vouch()?;
     staged.publish_new()?;
@@ -59,7 +61,7 @@ pub fn privatize(protocol: &Protocol, data: &Source, out: &Path, balance: Balanc
 pub fn privatize_in_memory(protocol: &Protocol, data: &Source, balance: Balance) -> Result<(Privatized, Frame)> {
     let (mut frame, mut generator) = (Frame::default(), SecureGenerator::new());
     let baseline_chance = protocol.baseline_chance()?;
-    let output = (ReportWriter::to_frame(&mut frame, protocol), Shuffle::in_memory(Report::width(protocol)));
+    let output = (ReportWriter::to_frame(&mut frame, protocol), Shuffle::new(Place::Memory, Report::width(protocol)));
     let count = write_reports(protocol, baseline_chance, (data, balance), output, &mut generator)?;
     generator.vouch()?;
     Ok((Privatized { count, baseline_chance }, frame))

@@ -9,7 +9,7 @@ use foldhash::HashMap;
 use welfare_tables::{Error, Result};
 use xxhash_rust::xxh3::xxh3_64;
 
-use crate::piles::Piles;
+use crate::piles::{Piles, Place};
 use crate::reports::Id;
 
 /// The ids that are held: as many as fill a table of 2¹⁸ entries, or 6 MB.
@@ -31,7 +31,7 @@ pub(crate) struct Distinct<'a> {
 impl<'a> Distinct<'a> {
     /// For packed reports of this width. Temporary files go in `folder`.
     pub(crate) fn new(folder: &'a Path, width: usize) -> Self {
-        let (seen, piles) = (HashMap::default(), Piles::new(folder));
+        let (seen, piles) = (HashMap::default(), Piles::new(Place::Folder(folder)));
         Self { folder, width: size_of::<Id>() + width, capacity: HELD, seen, piles, round: 0, repeats: 0 }
     }
 
@@ -65,9 +65,18 @@ impl<'a> Distinct<'a> {
         let Self { folder, width, capacity, mut seen, piles, round, mut repeats } = self;
         for pile in piles.into_piles() {
             seen.clear();
-            let mut inner =
-                Self { folder, width, capacity, seen, piles: Piles::new(folder), round: round + 1, repeats };
-            pile.read(folder, width, |items| items.chunks_exact(width).try_for_each(|item| inner.add(item, visit)))?;
+            let mut inner = Self {
+                folder,
+                width,
+                capacity,
+                seen,
+                piles: Piles::new(Place::Folder(folder)),
+                round: round + 1,
+                repeats,
+            };
+            pile.read(Place::Folder(folder), width, |items| {
+                items.chunks_exact(width).try_for_each(|item| inner.add(item, visit))
+            })?;
             (repeats, seen) = inner.finish_reusing(visit)?;
         }
         Ok((repeats, seen))

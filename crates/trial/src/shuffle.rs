@@ -1,15 +1,13 @@
 //! Puts reports in a uniformly random order, in bounded memory.
 //!
 //! A trial file is often sorted by outcome, arm or site, and a report's place would then say what
-//! its message hides. Items that do not fit in memory are dealt at random into nameless temporary
-//! files, and each of those is shuffled in turn (the method of Rao and of Sandelius).
-
-use std::path::Path;
+//! its message hides. Items that do not fit in a core's cache are dealt at random into
+//! piles, and each of those is shuffled in turn (the method of Rao and of Sandelius).
 
 use rand::{Rng, RngExt};
 use welfare_tables::Result;
 
-use crate::piles::Piles;
+use crate::piles::{Piles, Place};
 
 /// The bytes that are shuffled in memory, which is about what a core's cache holds.
 const MEMORY: usize = 1 << 20;
@@ -18,8 +16,7 @@ const TOO_MANY_FOR_CHANCE: u64 = 64;
 
 /// Items of one width.
 pub(crate) struct Shuffle<'a> {
-    /// Where temporary files go.
-    folder: &'a Path,
+    place: Place<'a>,
     width: usize,
     /// The most bytes that are held.
     capacity: usize,
@@ -28,13 +25,8 @@ pub(crate) struct Shuffle<'a> {
 }
 
 impl<'a> Shuffle<'a> {
-    pub(crate) fn new(folder: &'a Path, width: usize) -> Self {
-        Self { folder, width, capacity: MEMORY.max(4 * width), held: Vec::new(), piles: Piles::new(folder) }
-    }
-
-    /// One that holds every item, and so makes no file.
-    pub(crate) fn in_memory(width: usize) -> Self {
-        Self { capacity: usize::MAX, ..Self::new(Path::new(""), width) }
+    pub(crate) fn new(place: Place<'a>, width: usize) -> Self {
+        Self { place, width, capacity: MEMORY.max(4 * width), held: Vec::new(), piles: Piles::new(place) }
     }
 
     /// Adds one item or several.
@@ -60,10 +52,10 @@ impl<'a> Shuffle<'a> {
         generator: &mut G,
         visit: &mut impl FnMut(&[u8], &mut G) -> Result<()>,
     ) -> Result<()> {
-        let Self { folder, width, capacity, .. } = self;
+        let Self { place, width, capacity, .. } = self;
         if self.piles.are_empty() {
             for last in (0..self.held.len() / width).rev() {
-                let chosen = generator.random_range(0..=last) * width;
+                let chosen = generator.random_range(0..=last as u32) as usize * width;
                 visit(&self.held[chosen..chosen + width], generator)?;
                 self.held.copy_within(last * width..(last + 1) * width, chosen);
             }
@@ -75,8 +67,8 @@ impl<'a> Shuffle<'a> {
         for pile in piles {
             // A pile that took everything is held whole, so that a broken generator cannot recurse for ever.
             let capacity = if pile.items == total && total > TOO_MANY_FOR_CHANCE { usize::MAX } else { capacity };
-            let mut inner = Self { capacity, ..Self::new(folder, width) };
-            pile.read(folder, width, |items| inner.add(items, generator))?;
+            let mut inner = Self { capacity, ..Self::new(place, width) };
+            pile.read(place, width, |items| inner.add(items, generator))?;
             inner.drain(generator, visit)?;
         }
         Ok(())
@@ -94,7 +86,8 @@ mod tests {
         let (folder, mut generator) = (std::env::temp_dir(), rand_xoshiro::Xoshiro256PlusPlus::seed_from_u64(1));
         let mut counts = std::collections::HashMap::new();
         for _ in 0..rounds {
-            let (mut shuffle, mut order) = (Shuffle { capacity, ..Shuffle::new(&folder, 1) }, Vec::<u8>::new());
+            let (mut shuffle, mut order) =
+                (Shuffle { capacity, ..Shuffle::new(Place::Folder(&folder), 1) }, Vec::<u8>::new());
             (0..3).for_each(|item| shuffle.add(&[item], &mut generator).unwrap());
             shuffle
                 .drain(&mut generator, &mut |item, _| {

@@ -7,7 +7,7 @@ use std::sync::Arc;
 use polars_arrow::array::Array;
 
 use super::Record;
-use super::cells::{Cells, cells, unreadable};
+use super::cells::{Cells, cells, fill, unreadable};
 use super::header::Header;
 use crate::error::Result;
 use crate::frame::Frame;
@@ -51,8 +51,7 @@ impl FrameRows {
     pub(super) fn read(&mut self, name: &Path, record: &mut Record) -> Result<bool> {
         loop {
             if let Some(row) = self.rows.next() {
-                record.fields.clear();
-                self.columns.iter().for_each(|push| push(row, &mut record.fields));
+                fill(record, &self.columns, row);
                 record.position.row += 1;
                 return Ok(true);
             }

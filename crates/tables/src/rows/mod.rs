@@ -16,6 +16,7 @@ use std::path::Path;
 
 use csv::ByteRecord;
 
+use self::cells::Float;
 use self::frame::FrameRows;
 pub use self::header::normalised;
 use self::header::{Header, trimmed};
@@ -67,6 +68,8 @@ struct Record {
     fields: ByteRecord,
     /// For each field, whether the file holds it as a number. It is empty for a file of text.
     is_number: Vec<bool>,
+    /// The fields that are stored as `f64`, in their places. It ends with the last such column.
+    floats: Vec<Option<Float>>,
     position: Position,
 }
 
@@ -194,7 +197,15 @@ impl Row<'_> {
     /// The field as it stands. A null or an absent column is empty.
     #[inline]
     pub fn bytes(&self, column: usize) -> &[u8] {
+        if let Some(float) = self.float(column) {
+            return float.text();
+        }
         self.0.header.places[column].and_then(|place| self.0.record.fields.get(place)).unwrap_or_default()
+    }
+
+    #[inline]
+    fn float(&self, column: usize) -> Option<&Float> {
+        self.0.record.floats.get(self.0.header.places[column]?)?.as_ref()
     }
 
     /// Whether the file holds the field as a number, as Parquet and a workbook can, and not as text.
@@ -212,6 +223,9 @@ impl Row<'_> {
     /// The field's value if it is a finite number. A mark that does not fit the file is an error.
     #[inline]
     pub fn try_number(&self, column: usize) -> Result<Option<f64>> {
+        if let Some(Float { value, .. }) = self.float(column) {
+            return Ok(value.is_finite().then_some(*value));
+        }
         let text = self.text(column)?;
         let value = if self.is_stored_as_number(column) {
             text.parse().ok()

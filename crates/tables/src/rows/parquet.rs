@@ -13,7 +13,7 @@ use polars_parquet_format::FileMetaData;
 use polars_parquet_format::thrift::protocol::TCompactInputProtocol;
 use polars_parquet_format::thrift::{self, ProtocolErrorKind};
 
-use super::cells::{Cells, cells, unreadable};
+use super::cells::{Cells, cells, fill, unreadable};
 use super::header::Header;
 use super::{Position, Record, decoding};
 use crate::error::{At, Blame, Error, Result};
@@ -170,7 +170,7 @@ impl OpenPart {
             Origin::File(field) => field,
             Origin::Folder(value) => {
                 let value = value.clone();
-                return Ok(Box::new(move |_, record| record.push_field(value.as_bytes())));
+                return Ok(Box::new(move |_, record| record.fields.push_field(value.as_bytes())));
             }
         };
         let unreadable = || unreadable(path, field);
@@ -247,8 +247,7 @@ impl ParquetRows {
     pub(super) fn read(&mut self, header: &mut Header, record: &mut Record) -> Result<bool> {
         loop {
             if let Some(row) = self.rows.next() {
-                record.fields.clear();
-                self.columns.iter().for_each(|push| push(row, &mut record.fields));
+                fill(record, &self.columns, row);
                 self.position.row += 1;
                 record.position = self.position;
                 return Ok(true);

@@ -105,7 +105,7 @@ impl Scenario {
         for _ in 0..TRIALS {
             std::fs::write(&data, self.trial_file(&mut generator)).unwrap();
             let writer = ReportWriter::new(File::create(&reports).unwrap(), &reports, &protocol).unwrap();
-            let output = (writer, Shuffle::in_memory(Report::width(&protocol)));
+            let output = (writer, Shuffle::new(Place::Memory, Report::width(&protocol)));
             write_reports(&protocol, chance, (&(&data).into(), Balance::Waived), output, &mut generator).unwrap();
             let analysis = crate::estimate(&protocol, &[(&reports).into()], &estimator, 0.9).unwrap();
             covered[0] += usize::from(analysis.welfare.clipped.covers(welfare));

@@ -5,6 +5,7 @@ use std::path::Path;
 
 use flate2::Compression;
 use flate2::write::GzEncoder;
+use rayon::prelude::*;
 use welfare_tables::{At, Column, Error, Form, Frame, FrameColumn, Kind, ParquetWriter, Result, Stop, Value};
 
 use super::{NAMES, Report};
@@ -18,7 +19,8 @@ const ID_LETTERS: usize = 1 + 2 * ID_BYTES;
 const GROUP_BYTES: usize = 1 << 19;
 
 enum Sink<'a, W: Write> {
-    Frame(&'a mut Frame),
+    /// With the groups of items that are still to be formatted. In memory, threads can share that work at the end.
+    Frame(&'a mut Frame, Vec<Vec<u8>>),
     Text(W),
     Gzip(Box<GzEncoder<BufWriter<W>>>),
     Parquet(Box<ParquetWriter<W>>),
@@ -48,10 +50,32 @@ fn text_of(push: impl FnOnce(&mut Vec<u8>)) -> String {
     String::from_utf8(text).expect("ids and messages are ASCII")
 }
 
+/// The id and the report of each item.
+fn unpacked<'a>(
+    held: &'a [u8],
+    protocol: &Protocol,
+) -> impl ExactSizeIterator<Item = (&'a [u8], Report<'a>)> + Clone + use<'a> {
+    let items = held.chunks_exact(ID_BYTES + Report::width(protocol));
+    items.map(|item| (&item[..ID_BYTES], Report::unpack(&item[ID_BYTES..])))
+}
+
+fn frame_columns(held: &[u8], protocol: &Protocol, fingerprint: &str) -> [FrameColumn; 4] {
+    let items = unpacked(held, protocol);
+    let (rows, reports) = (items.len(), items.clone().map(|(_, report)| report));
+    let blocks = FrameColumn::texts(reports.clone().map(Report::block));
+    let messages = match protocol.encoding() {
+        Encoding::Signs => FrameColumn::texts(reports.map(|report| text_of(|text| report.push_text(text)))),
+        Encoding::Hadamard => FrameColumn::integers(reports.map(|report| report.number().into()).collect()),
+    };
+    let ids = text_of(|text| items.for_each(|(id, _)| push_id(id, text)));
+    let ids = FrameColumn::texts((0..rows).map(|row| &ids[row * ID_LETTERS..][..ID_LETTERS]));
+    [blocks, messages, FrameColumn::repeated(fingerprint, rows), ids]
+}
+
 impl<'a> ReportWriter<'a, io::Sink> {
     /// Adds the reports to a frame.
     pub(crate) fn to_frame(frame: &'a mut Frame, protocol: &'a Protocol) -> Self {
-        Self::with_sink(Sink::Frame(frame), Path::new(""), protocol)
+        Self::with_sink(Sink::Frame(frame, Vec::new()), Path::new(""), protocol)
     }
 }
 
@@ -87,22 +111,18 @@ impl<'a, W: Write> ReportWriter<'a, W> {
 
     fn flush(&mut self) -> Result<()> {
         Stop::check()?;
-        let items = self.held.chunks_exact(ID_BYTES + Report::width(self.protocol));
-        let items = items.map(|item| (&item[..ID_BYTES], Report::unpack(&item[ID_BYTES..])));
+        self.write_held()?;
+        self.held.clear();
+        Ok(())
+    }
+
+    fn write_held(&mut self) -> Result<()> {
+        let items = unpacked(&self.held, self.protocol);
         let out: &mut dyn Write = match &mut self.sink {
             Sink::Text(out) => out,
             Sink::Gzip(out) => out,
-            Sink::Frame(frame) => {
-                let (rows, reports) = (items.len(), items.clone().map(|(_, report)| report));
-                let blocks = FrameColumn::texts(reports.clone().map(Report::block));
-                let messages = match self.protocol.encoding() {
-                    Encoding::Signs => FrameColumn::texts(reports.map(|report| text_of(|text| report.push_text(text)))),
-                    Encoding::Hadamard => FrameColumn::integers(reports.map(|report| report.number().into()).collect()),
-                };
-                let ids = text_of(|text| items.for_each(|(id, _)| push_id(id, text)));
-                let ids = FrameColumn::texts((0..rows).map(|row| &ids[row * ID_LETTERS..][..ID_LETTERS]));
-                frame.push(NAMES, [blocks, messages, FrameColumn::repeated(&self.fingerprint, rows), ids]);
-                self.held.clear();
+            Sink::Frame(_, groups) => {
+                groups.push(self.held.clone());
                 return Ok(());
             }
             Sink::Parquet(writer) => {
@@ -116,7 +136,6 @@ impl<'a, W: Write> ReportWriter<'a, W> {
                 };
                 let fingerprints = Column::Runs(vec![(Value::Text(&self.fingerprint), rows)]);
                 let ids = Column::Texts(items.map(|(id, _)| text_of(|text| push_id(id, text))).collect());
-                self.held.clear();
                 return if rows == 0 { Ok(()) } else { writer.write(rows, [blocks, messages, fingerprints, ids]) };
             }
         };
@@ -130,7 +149,6 @@ impl<'a, W: Write> ReportWriter<'a, W> {
             self.text.push(b'\n');
         }
         out.write_all(&self.text).at(self.path)?;
-        self.held.clear();
         self.text.clear();
         Ok(())
     }
@@ -138,7 +156,12 @@ impl<'a, W: Write> ReportWriter<'a, W> {
     pub(crate) fn finish(mut self) -> Result<()> {
         self.flush()?;
         match self.sink {
-            Sink::Frame(_) => Ok(()),
+            Sink::Frame(frame, groups) => {
+                let columns = |held: Vec<u8>| frame_columns(&held, self.protocol, &self.fingerprint);
+                let batches: Vec<_> = groups.into_par_iter().map(columns).collect();
+                batches.into_iter().for_each(|columns| frame.push(NAMES, columns));
+                Ok(())
+            }
             Sink::Text(mut out) => out.flush().at(self.path),
             Sink::Gzip(encoder) => encoder.finish().and_then(|mut out| out.flush()).at(self.path),
             Sink::Parquet(writer) => writer.finish(&[]).map(drop),
