@@ -51,7 +51,7 @@ impl<'a, M: Method + ?Sized> Simulation<'a, M> {
             let answer = |(totals, signs): ([f64; 2], f64)| {
                 procedure.answer_around([0, 1].map(|side| combiners[side](signs, totals[side])))
             };
-            return Ok(totals.zip(self.signs(replicates)).map(answer).collect());
+            return Ok(totals.into_iter().zip(self.signs(replicates)).map(answer).collect());
         }
         let size = Batch::whole_size(self.method.design().d());
         let mut answers = Vec::with_capacity(count(&replicates));
@@ -148,7 +148,7 @@ impl Simulation<'_, Procedure> {
             return Vec::new();
         }
         if let Some(totals) = self.draws.totals(replicates.clone()) {
-            return totals.flat_map(|pair| pair.into_iter().take(width)).collect();
+            return if width == 2 { totals.into_flattened() } else { totals.iter().map(|pair| pair[0]).collect() };
         }
         // A second rule reads no block that the first does not.
         let (rule, blocks) = (self.method.rule(), self.method.blocks());

@@ -14,9 +14,9 @@ const PREDICTION: f64 = 1e5;
 /// One column of one block at ties, and elsewhere, where it takes two binomial draws.
 const TIED_COLUMN: f64 = 4.0;
 const OTHER_COLUMN: f64 = 9.0;
-/// A rule's total at ties: its pieces, and its steps for each unit of `√d`.
-const PIECES: f64 = 1e4;
-const STEPS: f64 = 100.0;
+/// A rule's total at ties: for each column where they are few, and for each unit of `√d` where they are many.
+const SINGLE_COLUMN: f64 = 1.5;
+const STEPS: f64 = 60.0;
 /// A replicate's baseline draw and its place in the store.
 const REPLICATE: f64 = 8.0;
 /// Past this noise in one column, no rule beats a constant, and tuned estimators give up their vectors.
@@ -52,7 +52,7 @@ pub(crate) fn replicate(engine: Engine, design: &Design, pattern: &PatternEntry,
     let column = if matches!(pattern.pattern.layout, Layout::Ties) { TIED_COLUMN } else { OTHER_COLUMN };
     match engine {
         Engine::Counts => REPLICATE + f64::from(blocks) * d * column,
-        Engine::Totals => PIECES + STEPS * d.sqrt(),
+        Engine::Totals => REPLICATE + (SINGLE_COLUMN * d).min(STEPS * d.sqrt()),
         // Each person takes a record and a sign, and a vector of signs comes twelve to the nanosecond.
         Engine::Participants => 200.0 + n * (12.0 + f64::from(blocks.min(1)) * d / 12.0),
     }

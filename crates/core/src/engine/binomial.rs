@@ -8,7 +8,7 @@ use rand::Rng;
 use super::rejection::{LEAST_MEAN, Proposal};
 use super::stream::Stream;
 use crate::simd;
-use crate::simd::math::{exp, greater, lesser, ln_1p, normal_pairs, to_float, to_integer, uniform};
+use crate::simd::math::{exp_each, greater, lesser, ln_1p, normal_pairs, to_float, to_integer, uniform};
 
 /// The draws that are made together. Each has one bit of the `u64` in which [`reject`] marks its doubts.
 const WIDTH: usize = 64;
@@ -96,7 +96,7 @@ fn draw_groups(stream: &mut Stream, trials: &[Group], chances: Option<&[Group]>,
                     Some(chances) if !are_fair(&chances[index]) => Some(&chances[index]),
                     _ => None,
                 };
-                if unfair.is_none() && least(trials) > MOST_COINS {
+                if unfair.is_none() && !any_is_below(trials, MOST_COINS + 1.0) {
                     reject(
                         stream,
                         #[inline(always)]
@@ -132,6 +132,12 @@ fn least(values: &Group) -> f64 {
 #[inline(always)]
 fn greatest(values: &Group) -> f64 {
     join(values, greater)
+}
+
+/// Whether any is below a limit. Joining sign bits takes half the time of finding the least.
+#[inline(always)]
+fn any_is_below(values: &Group, limit: f64) -> bool {
+    f64::from_bits(values.iter().fold(0, |signs, value| signs | (value - limit).to_bits())).is_sign_negative()
 }
 
 #[inline(always)]
@@ -208,12 +214,17 @@ fn toss_coins(stream: &mut Stream, trials: &Group, most: f64, out: &mut Group) {
 fn invert(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group) {
     let words: [u64; WIDTH] = stream.words();
     let (mut left, mut mass, mut odds) = ([0.0; WIDTH], [0.0; WIDTH], [0.0; WIDTH]);
+    *out = [0.0; WIDTH];
+    // Exact ties among other contrasts often leave nothing to draw. The words are spent all the same.
+    if !trials.iter().zip(chances).fold(false, |any, (trials, chance)| any | (trials * chance > 0.0)) {
+        return;
+    }
     for i in 0..WIDTH {
         left[i] = uniform(words[i]);
-        mass[i] = exp(trials[i] * ln_1p(-chances[i]));
+        mass[i] = trials[i] * ln_1p(-chances[i]);
         odds[i] = chances[i] / (1.0 - chances[i]);
     }
-    *out = [0.0; WIDTH];
+    exp_each(&mut mass);
     let (mut k, mut walking) = (0.0, true);
     while walking {
         walking = false;
@@ -243,16 +254,17 @@ fn invert(stream: &mut Stream, trials: &Group, chances: &Group, out: &mut Group)
 fn reject(stream: &mut Stream, proposal: impl Fn(usize) -> Proposal, out: &mut Group) {
     /// The step of a uniform of ten bits.
     const STEP: f64 = 1.0 / 1024.0;
-    let words: [u64; WIDTH] = stream.words();
+    let mut words = [0; WIDTH];
+    stream.fill(&mut words);
     let halves: &[[u64; WIDTH / 2]] = words.as_chunks().0;
-    let normals = normal_pairs(&[halves[0], halves[1]]);
+    let normals = normal_pairs([&halves[0], &halves[1]]);
     let (normals, mut margins) = (normals.as_flattened(), [0.0; WIDTH]);
     let leading = |i: usize| to_float(words[i] & 1023) * STEP;
     for i in 0..WIDTH {
         out[i] = proposal(i).count(normals[i]);
         margins[i] = proposal(i).margin(normals[i], leading(i));
     }
-    if least(&margins) < 0.0 {
+    if any_is_below(&margins, 0.0) {
         let mut doubtful = (0..WIDTH).fold(0u64, |lanes, i| lanes | u64::from(margins[i] < 0.0) << i);
         while doubtful != 0 {
             let i = doubtful.trailing_zeros() as usize;

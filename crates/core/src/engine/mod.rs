@@ -57,7 +57,7 @@ impl Engine {
         match self {
             Self::Counts | Self::Participants => 1,
             // It leaves some trials to `counts`, so it changes whenever that does.
-            Self::Totals => 1 + Self::Counts.version(),
+            Self::Totals => 2 + Self::Counts.version(),
         }
     }
 
@@ -74,7 +74,8 @@ impl Engine {
     /// Replicates that are drawn together. Work split at multiples of this draws nothing twice.
     pub fn batch_size(self, d: u64) -> u64 {
         match self {
-            Self::Counts | Self::Totals => counts::batch_size(d),
+            Self::Counts => counts::batch_size(d),
+            Self::Totals => totals::batch_size(d),
             Self::Participants => 1,
         }
     }
@@ -141,9 +142,8 @@ impl Draws {
     }
 
     /// The totals of the procedure's two rules in each replicate, if the engine draws them directly.
-    pub(crate) fn totals(&self, replicates: Range<u64>) -> Option<impl Iterator<Item = [f64; 2]>> {
-        let (totals, evaluation_block) = (self.totals.as_ref()?, self.key.child(EVALUATION));
-        Some(replicates.map(move |replicate| totals.draw(evaluation_block.child(replicate))))
+    pub(crate) fn totals(&self, replicates: Range<u64>) -> Option<Vec<[f64; 2]>> {
+        Some(self.totals.as_ref()?.draw(self.key.child(EVALUATION), replicates))
     }
 
     /// The number of parts in a replicate, each of which can be drawn alone.

@@ -95,7 +95,7 @@ impl Proposal {
     #[cold]
     pub(super) fn settle(&self, mut z: f64, mut v: f64, generator: &mut impl Rng) -> f64 {
         while !(self.surely_accepts(z, v) || self.accepts(z, v)) {
-            z = normal_pairs(&[[generator.next_u64()], [generator.next_u64()]])[0][0];
+            z = normal_pairs([&[generator.next_u64()], &[generator.next_u64()]])[0][0];
             v = uniform(generator.next_u64());
         }
         self.count(z)

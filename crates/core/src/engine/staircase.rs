@@ -5,14 +5,13 @@
 
 use std::ops::Range;
 
-use rand::{Rng, RngExt};
-
+use super::stream::Stream;
 use crate::numeric::binomial::ln_mass;
+use crate::numeric::guide::Guide;
 use crate::simd::math::uniform;
 
-/// The most columns that a step's box is expected to hold. It balances the cost of a layer's binomial against that
-/// of a wedge's single columns, and is part of the results.
-const COLUMNS_IN_A_BOX: f64 = 1.0;
+/// The points of the boxes whose random words are drawn together. It is part of the results.
+const POINTS: usize = 32;
 /// In standard deviations. By Hoeffding's inequality, all the mass past it is below the least positive `f64`.
 const REACH: f64 = 39.0;
 
@@ -34,7 +33,7 @@ impl Lattice {
         (((sum - self.sum(0)) / 2.0).ceil() as u64).min(self.people / 2 + 1)
     }
 
-    /// One past the last place that has mass.
+    /// One past the last place that has mass. It is below `2³¹`.
     pub(super) fn end(self) -> u64 {
         self.place_from(REACH)
     }
@@ -50,6 +49,17 @@ impl Lattice {
     }
 }
 
+/// How a staircase is cut.
+#[derive(Clone, Copy)]
+pub(super) struct Steps {
+    /// About the most mass that one step's box holds.
+    pub(super) box_mass: f64,
+    /// The most bits of a layer.
+    pub(super) most_bits: usize,
+    /// If given, each layer is lowered until its chance is a multiple of this power of 2.
+    pub(super) grain: Option<f64>,
+}
+
 /// `2^bits` places from `start`, all equally likely.
 pub(super) struct Layer {
     pub(super) piece: usize,
@@ -62,6 +72,8 @@ pub(super) struct Layer {
 struct Wedge {
     piece: usize,
     places: Range<u64>,
+    /// The box's width less one. The width is the least power of 2 that holds the places, so random bits choose one.
+    mask: u64,
     top: f64,
     floor: f64,
     /// The mass is within `slack` of the chord that starts at `top` and falls by `fall` at each place.
@@ -77,17 +89,23 @@ impl Wedge {
         let minus_signs = lattice.people as f64 - lattice.plus_signs(places.end - 1);
         let bend = 1.0 / lattice.plus_signs(places.start) + 1.0 / minus_signs;
         let drop = libm::log(top / last);
-        let slack = top * libm::expm1(bend * span * span / 8.0).max(drop * drop / 8.0);
-        Self { piece, places, top, floor, fall: (top - last) / span, slack }
+        let has_inside = places.end - places.start > 2;
+        let slack = if has_inside { top * libm::expm1(bend * span * span / 8.0).max(drop * drop / 8.0) } else { 0.0 };
+        let mask = (places.end - places.start).next_power_of_two() - 1;
+        Self { piece, places, mask, top, floor, fall: (top - last) / span, slack }
     }
 
     fn box_mass(&self) -> f64 {
-        (self.top - self.floor) * (self.places.end - self.places.start) as f64
+        (self.top - self.floor) * (self.mask + 1) as f64
     }
 
     /// Whether a point of the box is under the mass function. The chord nearly always decides.
+    #[inline(always)]
     fn holds(&self, lattice: Lattice, place: u64, height: f64) -> bool {
-        let chord = self.top - self.fall * (place - self.places.start) as f64;
+        if place >= self.places.end {
+            return false;
+        }
+        let chord = self.top - self.fall * f64::from((place - self.places.start) as u32);
         height < if (height - chord).abs() > self.slack { chord } else { lattice.mass(place) }
     }
 }
@@ -99,14 +117,14 @@ pub(super) struct Staircase {
     pub(super) layers: Vec<Layer>,
     wedges: Vec<Wedge>,
     /// The mass of each wedge's box and of all before it.
-    boxes: Vec<f64>,
+    boxes: Guide,
 }
 
 impl Staircase {
-    /// Steps that suit `d` columns. The pieces tile the lattice, and place 0 is a piece of its own.
-    pub(super) fn new(lattice: Lattice, d: u64, pieces: &[Range<u64>]) -> Self {
+    /// The pieces tile the lattice, and place 0 is a piece of its own.
+    pub(super) fn new(lattice: Lattice, steps: Steps, pieces: &[Range<u64>]) -> Self {
         let (mut layers, mut wedges) = (Vec::new(), Vec::new());
-        let (deviation, allowance) = ((lattice.people as f64).sqrt() / 2.0, COLUMNS_IN_A_BOX / d as f64);
+        let (deviation, allowance) = ((lattice.people as f64).sqrt() / 2.0, steps.box_mass);
         for (piece, &Range { mut start, end }) in pieces.iter().enumerate() {
             while start < end {
                 let top = lattice.mass(start);
@@ -117,43 +135,64 @@ impl Staircase {
                 }
                 // A box's mass is about the slope of the mass function times the square of its width.
                 let slope = top * (start as f64 / deviation).max(1.0) / deviation;
-                let bits = ((allowance / slope).sqrt().min(deviation) as u64).clamp(1, end - start).ilog2() as usize;
-                let places = start..start + (1 << bits);
-                let floor = lattice.mass(places.end - 1).min(top);
-                layers.push(Layer { piece, start, bits, chance: floor * (1u64 << bits) as f64 });
+                let widest = ((allowance / slope).sqrt().min(deviation) as u64).clamp(1, end - start);
+                let bits = (widest.ilog2() as usize).min(steps.most_bits);
+                let (places, width) = (start..start + (1 << bits), (1u64 << bits) as f64);
+                let last = lattice.mass(places.end - 1).min(top);
+                let chance = steps.grain.map_or(last * width, |grain| (last * width / grain).floor() * grain);
+                layers.push(Layer { piece, start, bits, chance });
                 start = places.end;
-                wedges.push(Wedge::new(lattice, piece, places, [top, floor], floor));
+                wedges.push(Wedge::new(lattice, piece, places, [top, last], chance / width));
             }
         }
         wedges.retain(|wedge| wedge.box_mass() > 0.0);
+        // Small boxes then crowd only the few cells of the guide that they fill together.
+        wedges.sort_by(|a, b| a.box_mass().total_cmp(&b.box_mass()));
         let boxes = wedges.iter().scan(0.0, |sum, wedge| {
             *sum += wedge.box_mass();
             Some(*sum)
         });
-        Self { lattice, layers, boxes: boxes.collect(), wedges }
-    }
-
-    fn mass_of_boxes(&self) -> f64 {
-        self.boxes.last().copied().unwrap_or(0.0)
+        Self { lattice, layers, boxes: Guide::new(boxes.collect()), wedges }
     }
 
     /// The chance that a column is in no layer. Rounding cannot make it more than the boxes hold.
     pub(super) fn chance_of_wedges(&self) -> f64 {
         // The small chances of the tail come first, so that they are not lost in rounding.
         let of_layers: f64 = self.layers.iter().rev().map(|layer| layer.chance).sum();
-        (1.0 - of_layers).clamp(0.0, self.mass_of_boxes())
+        (1.0 - of_layers).clamp(0.0, self.boxes.end())
     }
 
-    /// The piece and the place of a column that is in no layer, by rejection from the boxes.
-    pub(super) fn draw_from_wedges(&self, generator: &mut impl Rng) -> (usize, u64) {
-        loop {
-            let share = uniform(generator.next_u64()) * self.mass_of_boxes();
-            let wedge = &self.wedges[self.boxes.partition_point(|sum| *sum < share)];
-            let place = generator.random_range(wedge.places.clone());
-            let height = wedge.floor + uniform(generator.next_u64()) * (wedge.top - wedge.floor);
-            if wedge.holds(self.lattice, place, height) {
-                return (wedge.piece, place);
-            }
+    /// Appends a function of the piece and the place, for some columns that are in no layer.
+    ///
+    /// They are what rejection leaves of [`POINTS`] points of the boxes. There must be a box.
+    #[inline(always)]
+    pub(super) fn draw_from_wedges(
+        &self,
+        stream: &mut Stream,
+        value: impl Fn(usize, u64) -> [f64; 2],
+        columns: &mut Vec<[f64; 2]>,
+    ) {
+        let total = self.boxes.end();
+        let words: [u64; 3 * POINTS] = stream.words();
+        let (mut shares, mut heights, mut numbers) = ([0.0; POINTS], [0.0; POINTS], [0; POINTS]);
+        for point in 0..POINTS {
+            shares[point] = uniform(words[point]) * total;
+            heights[point] = uniform(words[POINTS + point]);
+        }
+        self.boxes.ranks(&shares, &mut numbers);
+        // Kept points are marked by bits, since a branch would be mispredicted half the time.
+        let (mut points, mut kept) = ([(0, 0); POINTS], 0_u64);
+        for point in 0..POINTS {
+            let wedge = &self.wedges[numbers[point].min(self.wedges.len() - 1)];
+            let place = wedge.places.start + (words[2 * POINTS + point] & wedge.mask);
+            let height = wedge.floor + heights[point] * (wedge.top - wedge.floor);
+            points[point] = (wedge.piece, place);
+            kept |= u64::from(wedge.holds(self.lattice, place, height)) << point;
+        }
+        while kept != 0 {
+            let (piece, place) = points[kept.trailing_zeros() as usize];
+            columns.push(value(piece, place));
+            kept &= kept - 1;
         }
     }
 }
@@ -164,12 +203,15 @@ mod tests {
 
     #[test]
     fn layers_and_wedges_add_up_to_each_mass_and_no_chord_misleads() {
-        for (people, d) in [(1, 2), (2, 1 << 30), (9, 5), (1000, 3), (100_001, 64), (40_000_000, 4096)] {
+        let sizes = [(1, 2), (2, 1 << 30), (9, 5), (1000, 3), (100_001, 64), (40_000_000, 4096)];
+        for ((people, d), grain) in sizes.into_iter().flat_map(|size| [(size, None), (size, Some(1.0 / 1024.0))]) {
+            let steps = Steps { box_mass: 1.0 / f64::from(d), most_bits: if grain.is_some() { 4 } else { 31 }, grain };
             let lattice = Lattice { people };
             let edges = [0, 1, lattice.place_from(1.3).max(1), lattice.end()];
-            let stairs = Staircase::new(lattice, d, &[0, 1, 2].map(|piece| edges[piece]..edges[piece + 1]));
+            let stairs = Staircase::new(lattice, steps, &[0, 1, 2].map(|piece| edges[piece]..edges[piece + 1]));
             let mut masses = vec![0.0; lattice.end() as usize];
             for layer in &stairs.layers {
+                assert!(layer.bits <= steps.most_bits && grain.is_none_or(|grain| layer.chance % grain == 0.0));
                 let width = 1 << layer.bits;
                 masses[layer.start as usize..][..width].fill(layer.chance / width as f64);
             }

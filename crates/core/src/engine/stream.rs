@@ -58,7 +58,15 @@ impl Stream {
     /// The next `N` words, where `N` is a multiple of the number of lanes.
     #[inline(always)]
     pub(super) fn words<const N: usize>(&mut self) -> [u64; N] {
-        let (mut words, [a, b, c, d]) = ([0; N], &mut self.state);
+        let mut words = [0; N];
+        self.fill(&mut words);
+        words
+    }
+
+    /// As [`Self::words`], in place.
+    #[inline(always)]
+    pub(super) fn fill<const N: usize>(&mut self, words: &mut [u64; N]) {
+        let [a, b, c, d] = &mut self.state;
         // Each lane takes all its steps at once, so that its state stays in registers.
         for lane in 0..LANES {
             let mut state = [a[lane], b[lane], c[lane], d[lane]];
@@ -67,7 +75,6 @@ impl Stream {
             }
             [a[lane], b[lane], c[lane], d[lane]] = state;
         }
-        words
     }
 }
 

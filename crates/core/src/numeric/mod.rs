@@ -2,6 +2,7 @@
 
 pub(crate) mod binomial;
 pub(crate) mod cholesky;
+pub(crate) mod guide;
 pub(crate) mod normal;
 pub(crate) mod search;
 pub(crate) mod summation;

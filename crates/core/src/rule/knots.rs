@@ -1,6 +1,8 @@
 //! Even, piecewise-linear functions.
 
 use crate::error::{Result, require};
+use crate::numeric::guide::Guide;
+use crate::simd::map_into;
 use crate::simd::math::{lesser, to_integer};
 
 /// Each knot ends a panel of the risk's sums, so this bounds their cost.
@@ -26,8 +28,15 @@ pub struct Knots {
     /// Entry `i` is the intercept and the slope to the left of knot `i`; entry 0 repeats entry 1.
     /// The line past the last knot is repeated up to a length of at least [`DIRECT`].
     lines: Vec<[f64; 2]>,
-    /// The distance between knots, if they are evenly spaced and fewer than [`DIRECT`].
-    spacing: Option<f64>,
+    finder: Finder,
+}
+
+/// How the line of a sum is found.
+#[derive(Debug, Clone, PartialEq)]
+enum Finder {
+    /// From the distance between knots, which are evenly spaced and fewer than [`DIRECT`].
+    Spacing(f64),
+    Guide(Guide),
 }
 
 impl Knots {
@@ -53,7 +62,12 @@ impl Knots {
         lines.resize(lines.len().max(DIRECT), lines[lines.len() - 1]);
         let step = knots.get(1).map_or(1.0, |second| second.0);
         let even = (0..).zip(&knots).all(|(i, knot)| (knot.0 - f64::from(i) * step).abs() <= 1e-14 * knot.0);
-        Ok(Self { spacing: (even && knots.len() < DIRECT).then_some(step), knots, lines })
+        let finder = if even && knots.len() < DIRECT {
+            Finder::Spacing(step)
+        } else {
+            Finder::Guide(Guide::new(knots.iter().map(|knot| knot.0).collect()))
+        };
+        Ok(Self { knots, lines, finder })
     }
 
     pub(crate) fn points(&self) -> &[(f64, f64)] {
@@ -70,20 +84,27 @@ impl Knots {
 
     #[inline(always)]
     pub(super) fn apply(&self, unit: f64, weight: f64, sums: &[f64], out: &mut [f64]) {
-        if let Some(spacing) = self.spacing {
-            let (lines, inverse, mut numbers) = (&self.lines[..DIRECT], unit / spacing, [0; 256]);
-            for (out, sums) in out.chunks_mut(256).zip(sums.chunks(256)) {
-                find_lines(inverse, sums, &mut numbers);
-                for ((out, s), number) in out.iter_mut().zip(sums).zip(&numbers) {
-                    let [intercept, slope] = lines[number % DIRECT];
-                    *out = weight * (intercept + slope * (unit * s.abs()));
+        match self.finder {
+            Finder::Spacing(spacing) => {
+                let (lines, inverse, mut numbers) = (&self.lines[..DIRECT], unit / spacing, [0; 256]);
+                for (out, sums) in out.chunks_mut(256).zip(sums.chunks(256)) {
+                    find_lines(inverse, sums, &mut numbers);
+                    for ((out, s), number) in out.iter_mut().zip(sums).zip(&numbers) {
+                        let [intercept, slope] = lines[number % DIRECT];
+                        *out = weight * (intercept + slope * (unit * s.abs()));
+                    }
                 }
             }
-        } else {
-            for (out, s) in out.iter_mut().zip(sums) {
-                let x = unit * s.abs();
-                let [intercept, slope] = self.lines[self.knots.partition_point(|knot| knot.0 <= x)];
-                *out = weight * (intercept + slope * x);
+            Finder::Guide(ref guide) => {
+                let (mut numbers, mut places) = ([0; 256], [0.0; 256]);
+                for (out, sums) in out.chunks_mut(256).zip(sums.chunks(256)) {
+                    map_into(&mut places, sums, |s| unit * s.abs());
+                    guide.ranks(&places[..sums.len()], &mut numbers);
+                    for ((out, x), number) in out.iter_mut().zip(&places).zip(&numbers) {
+                        let [intercept, slope] = self.lines[*number];
+                        *out = weight * (intercept + slope * x);
+                    }
+                }
             }
         }
     }
@@ -108,9 +129,9 @@ pub(super) struct KnotPair {
 impl KnotPair {
     /// Nothing unless the knots of both are found by the same arithmetic.
     pub(super) fn new(first: &Knots, second: &Knots) -> Option<Self> {
-        let spacing = first.spacing.filter(|spacing| second.spacing == Some(*spacing))?;
+        let (Finder::Spacing(spacing), true) = (&first.finder, first.finder == second.finder) else { return None };
         let line = |number: usize| [0, 1].map(|part| [first.lines[number][part], second.lines[number][part]]);
-        Some(Self { spacing, lines: Box::new(std::array::from_fn(line)) })
+        Some(Self { spacing: *spacing, lines: Box::new(std::array::from_fn(line)) })
     }
 
     /// `out = merge(out, value)`, for the values that [`Knots::apply`] gives for each function.
@@ -143,7 +164,7 @@ mod tests {
     fn even_and_uneven_knots_interpolate() {
         for (middle, at_one) in [(1.0, -2.0), (0.5, 0.0)] {
             let knots = Knots::new(vec![(2.0, 4.0), (0.0, 3.0), (middle, -2.0)]).unwrap();
-            assert_eq!(knots.spacing.is_some(), middle == 1.0);
+            assert_eq!(matches!(knots.finder, Finder::Spacing(_)), middle == 1.0);
             let mut values = [0.0; 6];
             knots.apply(1.0, 1.0, &[0.0, -middle / 2.0, 1.0, -2.0, 2.5, 1e6], &mut values);
             assert_eq!(values, [3.0, 0.5, at_one, 4.0, 4.5, 1e6 + 2.0]);

@@ -13,6 +13,7 @@ pub(crate) use self::pair::RulePair;
 pub use self::polynomial::chebyshev_approximation;
 pub(crate) use self::polynomial::{MAX_DEGREE, Polynomial, check_degree};
 pub(crate) use self::shape::Shape;
+use self::shape::Tanhs;
 use crate::design::{Blocks, Design};
 use crate::simd::{self, add_scaled};
 
@@ -80,15 +81,16 @@ impl Rule {
     ) -> &'a [f64] {
         scratch.iter_mut().for_each(|buffer| buffer.resize(evaluation.len(), 0.0));
         let [totals, values, factors] = scratch;
+        let [mut of_pilot, mut of_evaluation] = <[Tanhs; 2]>::default();
         for (index, term) in self.terms.iter().enumerate() {
             let out = if index == 0 { &mut *totals } else { &mut *values };
             if counts.is_empty() {
-                term.evaluation.apply(blocks.evaluation, term.weight, evaluation, out);
+                term.evaluation.apply_sharing(&mut of_evaluation, blocks.evaluation, term.weight, evaluation, out);
             } else {
                 term.evaluation.apply_in_groups(counts, term.weight, evaluation, out, factors);
             }
             if term.pilot != Shape::One {
-                term.pilot.apply(blocks.pilot, 1.0, pilot, factors);
+                term.pilot.apply_sharing(&mut of_pilot, blocks.pilot, 1.0, pilot, factors);
                 simd::dispatch(
                     #[inline(always)]
                     || out.iter_mut().zip(&*factors).for_each(|(value, factor)| *value *= factor),

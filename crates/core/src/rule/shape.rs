@@ -3,7 +3,7 @@
 use std::sync::Arc;
 
 use super::{Knots, Polynomial};
-use crate::simd::math::{greater, tanh};
+use crate::simd::math::{greater, tanh_each};
 use crate::simd::{self, map_into};
 
 /// A function of the sum `s` of `m` signs, or of `x = s/√m = W̄/σ`.
@@ -32,9 +32,37 @@ pub(crate) enum Shape {
 /// Past this value of `kx`, `tanh(kx)` is 1 to within rounding.
 const SATURATED: f64 = 20.0;
 
+/// `tanh(k|x|)` over one block's sums, kept because a slope and its intercept need the same.
+#[derive(Default)]
+pub(super) struct Tanhs {
+    /// What `|s|` was multiplied by, once there are values.
+    scale: Option<f64>,
+    values: Vec<f64>,
+}
+
+impl Tanhs {
+    /// `out = function(s, y, tanh y)` for each sum `s`, where `y = scale·|s|`.
+    #[inline(always)]
+    fn map(&mut self, scale: f64, sums: &[f64], out: &mut [f64], function: impl Fn(f64, f64, f64) -> f64) {
+        if self.scale.replace(scale) != Some(scale) {
+            self.values.resize(sums.len(), 0.0);
+            map_into(&mut self.values, sums, |s| scale * s.abs());
+            tanh_each(&mut self.values);
+        }
+        for ((out, s), tanh) in out.iter_mut().zip(sums).zip(&self.values) {
+            *out = function(*s, scale * s.abs(), *tanh);
+        }
+    }
+}
+
 impl Shape {
     /// `out = weight · shape(sums)` for a block of `people`.
     pub(crate) fn apply(&self, people: u64, weight: f64, sums: &[f64], out: &mut [f64]) {
+        self.apply_sharing(&mut Tanhs::default(), people, weight, sums, out);
+    }
+
+    /// As [`Self::apply`], with `tanhs` that have been used for no other sums.
+    pub(super) fn apply_sharing(&self, tanhs: &mut Tanhs, people: u64, weight: f64, sums: &[f64], out: &mut [f64]) {
         let unit = 1.0 / (people as f64).sqrt();
         simd::dispatch(
             #[inline(always)]
@@ -49,18 +77,10 @@ impl Shape {
                 Self::Polynomial(ref polynomial) => polynomial.apply(unit, weight, sums, out),
                 Self::Linear(ref knots) => knots.apply(unit, weight, sums, out),
                 Self::SoftSlope(k) => {
-                    for (out, s) in out.iter_mut().zip(sums) {
-                        let y = k * unit * s.abs();
-                        let t = tanh(y);
-                        *out = (weight * (t + y * (1.0 - t * t))).copysign(*s);
-                    }
+                    tanhs.map(k * unit, sums, out, move |s, y, t| (weight * (t + y * (1.0 - t * t))).copysign(s))
                 }
                 Self::SoftIntercept(k) => {
-                    for (out, s) in out.iter_mut().zip(sums) {
-                        let y = k * unit * s.abs();
-                        let t = tanh(y);
-                        *out = -weight / k * y * y * (1.0 - t * t);
-                    }
+                    tanhs.map(k * unit, sums, out, move |_, y, t| -weight / k * y * y * (1.0 - t * t))
                 }
             },
         );

@@ -27,7 +27,7 @@ const PINNED: &[(&str, u32, u64)] = &[
     ("mean", 1, 15752093657120928152),
     ("counts", 1, 14507598108667099196),
     ("participants", 1, 1149162283895582594),
-    ("totals", 2, 11267558303878476889),
+    ("totals", 3, 2931666261496591168),
     ("patterns", 1, 17087527846026550526),
     ("bounds", 2, 8861729229049755379),
 ];
@@ -159,7 +159,7 @@ fn of_totals() -> (u32, u64) {
     let table = Some(Knots::new(vec![(0.0, 0.3), (0.7, -0.2), (2.5, 2.0)]).unwrap().into());
     let estimator =
         Estimator::new("table", Options { table, baseline_share: Some(0.2), ..Options::default() }).unwrap();
-    for (n, d) in [(11, 3), (100_000, 300), (1 << 50, 1 << 22)] {
+    for (n, d) in [(11, 3), (100_000, 300), (1 << 30, 5000), (1 << 50, 1 << 22)] {
         let procedure = estimator.fit(&crate::design(n, d, 1.0)).unwrap();
         let population = Pattern::TIES.population(&procedure).unwrap();
         digest.add(&Simulation::new(&procedure, &population, Engine::Totals, 5).unwrap().raw_estimates(3..9));

@@ -48,12 +48,15 @@ fn totals_have_the_exact_moments_for_few_and_many_people_of_either_parity() {
         (2, 2, 20_000),
         (10, 300, 20_000),
         (5000, 40, 20_000),
+        ((1 << 53) - 1, 2999, 20_000),
+        (12, 3001, 20_000),
+        (6000, 5000, 20_000),
         (1 << 40, 1 << 14, 4000),
         ((1 << 53) - 1, 1 << 30, 100),
     ];
     for (n, d, replicates) in sizes {
         for procedure in [jagged(n, d, 1.0), jagged(n + 1, d, 1.0)] {
-            parities.insert((n, procedure.blocks().evaluation % 2));
+            parities.insert((n, d, procedure.blocks().evaluation % 2));
             let estimates = simulation(&procedure, Engine::Totals).raw_estimates(0..replicates);
             assert!(has_moments_of(&procedure, &estimates), "{:?}", procedure.design());
         }
@@ -67,7 +70,7 @@ fn totals_have_the_exact_moments_for_few_and_many_people_of_either_parity() {
 #[test]
 fn totals_and_counts_give_estimates_of_one_law() {
     let draw = |procedure: &Procedure, engine| simulation(procedure, engine).raw_estimates(0..20_000);
-    for (n, d) in [(7, 3), (400, 16), (1_000_001, 64), (1 << 50, 500)] {
+    for (n, d) in [(7, 3), (400, 16), (1_000_001, 64), (1 << 50, 500), (1 << 30, 3001)] {
         let procedure = jagged(n, d, 1.0);
         // Equal totals differ in their last digits between the engines.
         let rounded = |values: Vec<f64>| values.into_iter().map(|value| f64::from(value as f32)).collect::<Vec<_>>();
@@ -75,6 +78,20 @@ fn totals_and_counts_give_estimates_of_one_law() {
         assert!(same_law(rounded(draw(&procedure, Engine::Totals)), counts.clone()), "n = {n}");
         // The planted fault: every knot is misplaced by a fifth.
         assert!(!same_law(rounded(draw(&jagged(n, d, 1.2), Engine::Totals)), counts), "n = {n}");
+    }
+}
+
+#[test]
+fn a_replicate_does_not_depend_on_the_range_that_is_asked_for() {
+    for d in [5, 300, 3000, 3001, 1 << 19, 1 << 21] {
+        let procedure = jagged(1 << 40, d, 1.0);
+        let (simulation, batch) = (simulation(&procedure, Engine::Totals), Engine::Totals.batch_size(d));
+        assert_eq!(batch % Engine::Counts.batch_size(d), 0);
+        let all = simulation.raw_estimates(0..3 * batch + 2);
+        assert_eq!(all.iter().map(|estimate| estimate.to_bits()).collect::<BTreeSet<_>>().len(), all.len());
+        for range in [0..1, batch - 1..batch + 1, batch + 1..3 * batch + 1] {
+            assert_eq!(simulation.raw_estimates(range.clone()), all[range.start as usize..range.end as usize]);
+        }
     }
 }
 
