@@ -8,15 +8,15 @@ use std::ops::Range;
 
 use crate::numeric::binomial::ln_mass;
 use crate::numeric::summation::gauss_sum;
-use crate::simd::math::exp;
+use crate::simd::math::exp_each;
 use crate::simd::{self, dot};
 
 pub(crate) struct Law {
     people: f64,
     /// The standard deviations that the nodes cover on each side of a mean.
     reach: f64,
-    /// The mean sign `u` that `ln_weights` belong to.
-    centre: f64,
+    /// [`tilting`] at the centre, which is the mean sign that `ln_weights` belong to.
+    at_centre: [f64; 2],
     /// The nodes, rising.
     pub(crate) sums: Vec<f64>,
     /// For each node, the logarithm of its mass at `centre` times its weight in Gauss's rule.
@@ -29,6 +29,11 @@ fn window(people: f64, reach: f64, u: f64) -> (f64, f64) {
     let (mean, variance, sixth) = (people * (1.0 + u) / 2.0, people * (1.0 - u * u) / 4.0, reach * reach / 6.0);
     let half = (sixth + (sixth * sixth + reach * reach * variance).sqrt()).min(reach * people.sqrt() / 2.0);
     ((mean - half).floor().max(0.0), (mean + half).ceil().min(people))
+}
+
+/// At the mean sign `u`, a sum's log mass has the term `s·atanh u + (m/2)·ln(1 − u²)`. These are its two functions.
+fn tilting(u: f64) -> [f64; 2] {
+    [libm::atanh(u), libm::log1p(-u * u)]
 }
 
 impl Law {
@@ -50,7 +55,7 @@ impl Law {
                 start += count;
             }
         }
-        Self { people, reach, centre, sums, ln_weights }
+        Self { people, reach, at_centre: tilting(centre), sums, ln_weights }
     }
 
     /// Puts the probabilities at the mean sign `u` into `weights`, and returns the nodes that they
@@ -59,16 +64,17 @@ impl Law {
         let (low, high) = window(self.people, self.reach, u);
         let place = |k: f64| self.sums.partition_point(|&sum| sum < 2.0 * k - self.people);
         let nodes = place(low - 0.5)..place(high + 0.5);
-        let tilt = libm::atanh(u) - libm::atanh(self.centre);
-        let shift = self.people / 2.0 * (libm::log1p(-u * u) - libm::log1p(-self.centre * self.centre));
+        let at_u = tilting(u);
+        let (tilt, shift) = (at_u[0] - self.at_centre[0], self.people / 2.0 * (at_u[1] - self.at_centre[1]));
         weights.resize(nodes.len(), 0.0);
         simd::dispatch(
             #[inline(always)]
             || {
                 let logs = self.ln_weights[nodes.clone()].iter().zip(&self.sums[nodes.clone()]);
                 for (weight, (ln_weight, sum)) in weights.iter_mut().zip(logs) {
-                    *weight = exp(ln_weight + (tilt * sum + shift));
+                    *weight = ln_weight + (tilt * sum + shift);
                 }
+                exp_each(weights);
                 let scale = 1.0 / weights.chunks(256).map(|piece| dot(piece, &[1.0; 256])).sum::<f64>();
                 weights.iter_mut().for_each(|weight| *weight *= scale);
             },

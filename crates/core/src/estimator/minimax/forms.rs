@@ -9,7 +9,7 @@ use crate::numeric::cholesky::row_mut;
 use crate::numeric::square;
 use crate::risk::law::Law;
 use crate::risk::moments::Detail;
-use crate::simd::{add_scaled, dot};
+use crate::simd::dot;
 
 /// Standard deviations past which a knot is too rare to matter to a contrast: `P(Z > 9)` is 1e-19.
 const REACH: f64 = 9.0;
@@ -75,11 +75,19 @@ impl Form {
         let multiplier = multiplier * self.emphasis;
         let (of_bias, of_variance) = (2.0 * multiplier * (1.0 - self.weight), 2.0 * multiplier * self.weight);
         for (k, knot) in self.knots.clone().enumerate() {
-            // Starting at a multiple of 8 fills vectors. What lands below the diagonal is never read.
-            let from = k - k % 8;
+            // Fours that are counted from the row's end fill vectors. What lands below the diagonal is never read.
+            let from = k.saturating_sub(3 - (self.knots.len() - 1 - k) % 4);
             let row = &mut row_mut(matrix, knot)[self.knots.clone()];
-            add_scaled(&mut row[from..], of_bias * self.means[k], &self.means[from..]);
-            add_scaled(&mut row[from..], scale * gradient[k], &gradient[from..]);
+            let (of_mean, of_gradient) = (of_bias * self.means[k], scale * gradient[k]);
+            let add = |cell: f64, mean: f64, slope: f64| cell + of_mean * mean + of_gradient * slope;
+            let (first, fours) = row[from..].as_rchunks_mut::<4>();
+            let sources = self.means.as_rchunks::<4>().1.iter().rev().zip(gradient.as_rchunks::<4>().1.iter().rev());
+            for (cells, (means, slopes)) in fours.iter_mut().rev().zip(sources) {
+                *cells = [0, 1, 2, 3].map(|i| add(cells[i], means[i], slopes[i]));
+            }
+            for (cell, (mean, slope)) in first.iter_mut().zip(self.means.iter().zip(gradient)) {
+                *cell = add(*cell, *mean, *slope);
+            }
             row[k] += of_variance * self.squares[k];
             if let Some(next) = row.get_mut(k + 1) {
                 *next += of_variance * self.neighbours[k];
@@ -134,33 +142,36 @@ impl Forms {
         let breaks: Vec<f64> = (-(size as i32)..=size as i32).map(|k| f64::from(k) * spacing * root).collect();
         let law = Law::new(people, [0.0, end / root], REACH, 0.5, &breaks);
         let mut weights = Vec::new();
+        let places: Vec<f64> = law.sums.iter().map(|sum| sum.abs() / root).collect();
+        // For each node, the knot on its left, and the share of the way to the next.
+        let stretches: Vec<(usize, f64)> =
+            places.iter().map(|x| x / spacing).map(|at| (at as usize, at - (at as usize) as f64)).collect();
         let form = |index: u32| {
             // The ripple of the bias is fastest at the kink, so contrasts are closest there.
             let share = f64::from(index) / f64::from(steps);
             let mean = end * share * (0.4 + 0.6 * share);
             let nodes = law.weigh(mean / root, &mut weights);
-            let places: Vec<f64> = law.sums[nodes].iter().map(|sum| sum.abs() / root).collect();
-            let centre = dot(&weights, &places);
-            let [mut means, mut cross, mut squares, mut neighbours] = [(); 4].map(|()| vec![0.0; size + 1]);
+            let (places, stretches) = (&places[nodes.clone()], &stretches[nodes]);
+            let centre = dot(&weights, places);
+            // For each knot, the four moments of its hat that a form holds.
+            let mut moments = vec![[0.0; 4]; size + 1];
             let (mut variance, mut first, mut last) = (0.0, size, 0);
-            for (x, chance) in places.iter().zip(&weights) {
+            for ((x, chance), &(left, right_share)) in places.iter().zip(&weights).zip(stretches) {
                 variance += chance * (x - centre) * (x - centre);
-                let left = (x / spacing) as usize;
                 if left < size {
-                    let right_share = x / spacing - left as f64;
                     for (knot, hat) in [(left, 1.0 - right_share), (left + 1, right_share)] {
-                        means[knot] += chance * hat;
-                        cross[knot] += chance * hat * (x - centre);
-                        squares[knot] += chance * hat * hat;
+                        moments[knot][0] += chance * hat;
+                        moments[knot][1] += chance * hat * (x - centre);
+                        moments[knot][2] += chance * hat * hat;
                     }
-                    neighbours[left] += chance * right_share * (1.0 - right_share);
+                    moments[left][3] += chance * right_share * (1.0 - right_share);
                     (first, last) = (first.min(left), last.max(left + 2));
                 }
             }
-            squares.iter_mut().zip(0..).for_each(|(value, knot)| *value += ridge * square(f64::from(knot) * spacing));
+            moments.iter_mut().zip(0..).for_each(|(of, knot)| of[2] += ridge * square(f64::from(knot) * spacing));
             let knots = first..last.clamp(first, size);
             let [means, cross, squares, neighbours] =
-                [means, cross, squares, neighbours].map(|all| all[knots.clone()].to_vec());
+                [0, 1, 2, 3].map(|moment| moments[knots.clone()].iter().map(|of| of[moment]).collect());
             let weight = lambda / (d * (1.0 - mean * mean / people as f64));
             let bias = centre - mean;
             Form { knots, weight, contrast: mean, emphasis: 1.0, bias, variance, means, cross, squares, neighbours }

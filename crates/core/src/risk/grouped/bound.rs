@@ -5,6 +5,9 @@
 //! squared bias and its variance are at most a line in `M`, and the mean of `M` over columns is at most
 //! `m⌈d/G⌉/d`. So the lines at that count bound the last two parts, by the Cauchy–Schwarz inequality.
 
+use std::cell::RefCell;
+use std::collections::VecDeque;
+
 use super::column::{Column, unweighted};
 use crate::design::{Blocks, Bounds, Design};
 use crate::numeric::square;
@@ -42,10 +45,41 @@ fn worst_terms(scan: &[[f64; 3]], d: f64) -> [f64; 3] {
     })
 }
 
-/// The slopes and the intercepts of lines in `M` that lie above [`worst_terms`] for every count.
-fn lines(rule: &Rule, d: f64, detail: Detail) -> ([f64; 3], [f64; 3]) {
+/// What the bound needs of an [`unweighted`] rule. It does not depend on the number of people.
+#[derive(Clone, Copy)]
+struct Lines {
+    /// Of lines in `M` that lie above [`worst_terms`] for every count.
+    slopes: [f64; 3],
+    intercepts: [f64; 3],
+    /// The mean of `s/√M` at which the terms' risk is about its highest.
+    worst_place: f64,
+}
+
+/// As [`lines`], from memory if this thread has lately worked them out.
+///
+/// They are most of the cost of a fit, whose search asks for the same ones again and again.
+fn remembered_lines(rule: Rule, d: f64, detail: Detail) -> Lines {
+    /// More than one fit asks for, so that the next fit with this `d` finds them too.
+    const KEPT: usize = 128;
+    type Question = (f64, Detail, Rule);
+    thread_local!(static KNOWN: RefCell<VecDeque<(Question, Lines)>> = RefCell::default());
+    let question = (d, detail, rule);
+    KNOWN.with_borrow_mut(|known| {
+        let place = known.iter().position(|(asked, _)| *asked == question);
+        let found = place.and_then(|place| known.remove(place));
+        let answer = found.map_or_else(|| lines(&question.2, d, detail), |(_, answer)| answer);
+        known.push_front((question, answer));
+        known.truncate(KEPT);
+        answer
+    })
+}
+
+fn lines(rule: &Rule, d: f64, detail: Detail) -> Lines {
     let worst = |count: u64| worst_terms(&Column::new(rule, count, detail).scan(), d);
-    let slopes = worst(LARGE_COUNT).map(|worst| SLOPE_MARGIN * worst / LARGE_COUNT as f64);
+    let scan = Column::new(rule, LARGE_COUNT, detail).scan();
+    let at_large = worst_terms(&scan, d);
+    let slopes = at_large.map(|worst| SLOPE_MARGIN * worst / LARGE_COUNT as f64);
+    let near_peak = scan.iter().find(|[_, bias, variance]| bias * bias + variance / d >= NEAR_PEAK * at_large[2]);
     let counts: Vec<u64> = match detail {
         Detail::Coarse => vec![1, 2, 3, 4, 6, 9, 16, 25],
         Detail::Fine => {
@@ -59,7 +93,7 @@ fn lines(rule: &Rule, d: f64, detail: Detail) -> ([f64; 3], [f64; 3]) {
             *intercept = intercept.max(margin * (worst - slope * count as f64));
         }
     }
-    (slopes, intercepts)
+    Lines { slopes, intercepts, worst_place: near_peak.map_or(0.0, |at| at[0]) }
 }
 
 /// The most that the variance of `F_M/2` can be.
@@ -90,19 +124,15 @@ impl Bound {
     pub(crate) fn new(design: &Design, blocks: Blocks, rule: &Rule, detail: Detail) -> Self {
         let (d, people, rule) = (design.d() as f64, blocks.evaluation as f64, unweighted(rule));
         let (count, scale) = (people * design.group_size() as f64 / d, square(design.b() / (2.0 * people)));
-        let (slopes, intercepts) = lines(&rule, d, detail);
+        let Lines { slopes, intercepts, worst_place } = remembered_lines(rule, d, detail);
         let [squared_bias, noise, of_terms] = [0, 1, 2].map(|line| scale * (slopes[line] * count + intercepts[line]));
         let (of_counts, of_signs) = (count_variance(design, people), design.sign_variance(blocks.baseline));
         let bias = squared_bias.min(of_terms).sqrt();
-
-        let scan = Column::new(&rule, LARGE_COUNT, detail).scan();
-        let peak = NEAR_PEAK * worst_terms(&scan, d)[2];
-        let place = scan.iter().find(|[_, bias, variance]| bias * bias + variance / d >= peak).map_or(0.0, |at| at[0]);
         Self {
             bias,
             variance: of_signs + of_counts + (noise / d).min(of_terms),
             mse: of_signs + of_counts + 2.0 * of_counts.sqrt() * bias + of_terms,
-            least_favourable: (place * design.noise(blocks.evaluation)).min(design.model().largest_effect()),
+            least_favourable: (worst_place * design.noise(blocks.evaluation)).min(design.model().largest_effect()),
         }
     }
 
@@ -131,7 +161,7 @@ mod tests {
             let design = Design::new(1 << 32, d, 4.0, Model::default()).unwrap().with_groups(Groups::Best).unwrap();
             let procedure = Estimator::leading(design.model().target, objective).fit(&design).unwrap();
             let rule = unweighted(procedure.rule());
-            let (slopes, intercepts) = lines(&rule, d as f64, Detail::Fine);
+            let Lines { slopes, intercepts, .. } = lines(&rule, d as f64, Detail::Fine);
             let mut closest = [0.0_f64; 3];
             for count in (1..300).chain((300..4000).step_by(97)) {
                 let (people, root) = (f64::from(count), f64::from(count).sqrt());
