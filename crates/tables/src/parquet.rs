@@ -5,13 +5,14 @@
 
 use std::collections::HashMap;
 use std::io::{BufWriter, Write};
+use std::ops::Range;
 use std::path::{Path, PathBuf};
 
 use polars_arrow::array::{Array, BooleanArray, PrimitiveArray, Utf8ViewArray};
 use polars_arrow::bitmap::Bitmap;
 use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field};
 use polars_parquet::parquet::CowBuffer;
-use polars_parquet::parquet::encoding::uleb128;
+use polars_parquet::parquet::encoding::{uleb128, zigzag_leb128};
 use polars_parquet::parquet::page::{DataPage, DataPageHeader, DataPageHeaderV1, DictPage};
 use polars_parquet::write::{
     CompressionOptions, Compressor, Descriptor, DynIter, DynStreamingIterator, Encoding, FallibleStreamingIterator,
@@ -54,6 +55,8 @@ pub enum Column<'a> {
     Floats(Vec<f64>),
     /// One whole number a row, stored as differences.
     Integers(Vec<i64>),
+    /// The whole numbers of each range in turn, stored as differences.
+    Ranges(Vec<Range<i64>>),
     /// One truth value a row.
     Booleans(Vec<bool>),
     /// One text a row.
@@ -73,11 +76,15 @@ fn failure(path: &Path, cause: impl std::fmt::Display) -> Error {
     Error::io(path, &std::io::Error::other(cause.to_string()))
 }
 
+fn push_varint(bytes: &mut Vec<u8>, number: u64) {
+    let mut encoded = [0; 10];
+    let length = uleb128::encode(number, &mut encoded);
+    bytes.extend(&encoded[..length]);
+}
+
 /// Appends one run of Parquet's run-length encoding, of a value `width` bytes wide.
 fn push_run(bytes: &mut Vec<u8>, value: u32, width: usize, rows: usize) {
-    let mut header = [0; 10];
-    let length = uleb128::encode(2 * rows as u64, &mut header);
-    bytes.extend(&header[..length]);
+    push_varint(bytes, 2 * rows as u64);
     bytes.extend(&value.to_le_bytes()[..width]);
 }
 
@@ -111,17 +118,34 @@ fn run_pages(runs: &[(Value, usize)], descriptor: &Descriptor, rows: usize) -> V
     let bits = numbers.len().max(2).next_power_of_two().ilog2();
     data.push(bits as u8);
     keys.into_iter().for_each(|(number, rows)| push_run(&mut data, number, bits.div_ceil(8) as usize, rows));
+    vec![
+        Page::Dict(DictPage::new(CowBuffer::Owned(dictionary), numbers.len(), false)),
+        data_page(data, Encoding::RleDictionary, descriptor, rows),
+    ]
+}
+
+fn data_page(data: Vec<u8>, encoding: Encoding, descriptor: &Descriptor, rows: usize) -> Page {
     let header = DataPageHeader::V1(DataPageHeaderV1 {
         num_values: rows as i32,
-        encoding: Encoding::RleDictionary.into(),
+        encoding: encoding.into(),
         definition_level_encoding: Encoding::Rle.into(),
         repetition_level_encoding: Encoding::Rle.into(),
         statistics: None,
     });
-    vec![
-        Page::Dict(DictPage::new(CowBuffer::Owned(dictionary), numbers.len(), false)),
-        Page::Data(DataPage::new(header, CowBuffer::Owned(data), descriptor.clone(), rows)),
-    ]
+    Page::Data(DataPage::new(header, CowBuffer::Owned(data), descriptor.clone(), rows))
+}
+
+/// The differences of `rows` numbers that count up from `first`, which take no bits, since all are 1.
+fn counting_page(first: i64, descriptor: &Descriptor, rows: usize) -> Page {
+    /// The differences in a block, as polars writes them.
+    const BLOCK: usize = 256;
+    let mut data = Vec::new();
+    [BLOCK, 1, rows].into_iter().for_each(|number| push_varint(&mut data, number as u64));
+    let (first, length) = zigzag_leb128::encode(first);
+    data.extend(&first[..length]);
+    // A block gives its least difference in zigzag form, and then the bits that its one miniblock adds.
+    data.extend([2, 0].repeat((rows - 1).div_ceil(BLOCK)));
+    data_page(data, Encoding::DeltaBinaryPacked, descriptor, rows)
 }
 
 /// The pages of a column. `present` says which rows are not null, unless all are.
@@ -137,6 +161,16 @@ fn pages(
         Column::Nullable(column, runs) => {
             let flags = || runs.iter().flat_map(|(is_present, rows)| std::iter::repeat_n(*is_present, *rows)).collect();
             return pages(*column, runs.iter().any(|run| !run.0).then(flags), descriptor, options, rows);
+        }
+        Column::Ranges(ranges) => {
+            return match &ranges[..] {
+                [only] if rows > 0 && descriptor.max_def_level == 0 => {
+                    Ok(vec![counting_page(only.start, descriptor, rows)])
+                }
+                _ => {
+                    pages(Column::Integers(ranges.into_iter().flatten().collect()), present, descriptor, options, rows)
+                }
+            };
         }
         Column::Floats(values) => (Box::new(PrimitiveArray::from_vec(values)), Encoding::Plain),
         Column::Integers(values) => (Box::new(PrimitiveArray::from_vec(values)), Encoding::DeltaBinaryPacked),
@@ -190,5 +224,26 @@ impl<W: Write> ParquetWriter<W> {
         let pairs = metadata.iter().map(|(key, value)| KeyValue { key: key.to_string(), value: Some(value.clone()) });
         self.writer.end(Some(pairs.collect())).map_err(|cause| failure(&self.path, cause))?;
         self.writer.into_inner().into_inner().map_err(|cause| cause.into_error()).at(&self.path)
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn ranges_have_the_bytes_of_their_numbers() {
+        let file = |rows: i64, column: Column| {
+            let columns = [("a".into(), Kind::Integer, false)];
+            let mut writer = ParquetWriter::new(Vec::new(), Path::new("a"), &columns, false).unwrap();
+            writer.write(rows as usize, [column]).unwrap();
+            writer.finish(&[]).unwrap()
+        };
+        for (first, rows) in [(0, 1), (-3, 2), (7, 256), (0, 257), (1 << 40, 258), (65_536, 65_536)] {
+            let numbers = file(rows, Column::Integers((first..first + rows).collect()));
+            let (whole, halves) = (first..first + rows, vec![first..first + rows / 2, first + rows / 2..first + rows]);
+            assert_eq!(file(rows, Column::Ranges(vec![whole])), numbers, "{rows} from {first}");
+            assert_eq!(file(rows, Column::Ranges(halves)), numbers, "{rows} from {first}");
+        }
     }
 }

@@ -169,12 +169,12 @@ impl Publisher<'_> {
                 let (replies, have_intervals) = self.replies(row, replicates.clone(), &mut reader)?;
                 with_replies!(&replies, |replies| outcomes.extend(replies, clipping, summary.truth));
                 outcomes.have_intervals.push((have_intervals, replies.len()));
-                numbers.extend(replicates.start as i64..replicates.end as i64);
+                numbers.push(replicates.start as i64..replicates.end as i64);
                 described.push((summary, replies.len()));
             }
             let Outcomes { raw, estimate, squared_error, lower, upper, covered, length, have_intervals } = outcomes;
             let mut columns = repeated(described.iter().map(|(row, times)| (row, *times)), SHARED_COLUMNS);
-            columns.push(Column::Integers(numbers));
+            columns.push(Column::Ranges(numbers));
             columns.extend([estimate, raw, squared_error].map(Column::Floats));
             let of_intervals =
                 [Column::Floats(lower), Column::Floats(upper), Column::Booleans(covered), Column::Floats(length)];
