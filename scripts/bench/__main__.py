@@ -2,7 +2,9 @@
 
 import argparse
 import os
+import sys
 import tempfile
+import time
 from pathlib import Path
 
 from harness import Bench
@@ -14,7 +16,8 @@ def main() -> None:
     from bindings import bindings
     from groups import groups
     from programs import external
-    from simulation import breadth, engine, growth, predictions, threads, totals, writing
+    from simulation import breadth, engine, growth, predictions, threads, writing
+    from totals import totals
     from trials import trial
 
     in_order = (engine, totals, writing, threads, breadth, growth, predictions, groups, external, trial, bindings)
@@ -26,7 +29,9 @@ def main() -> None:
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
         for name in arguments.only or parts:
+            start = time.perf_counter()
             parts[name](Bench(arguments.program.resolve(), Path(folder), 0.01 if arguments.quick else 1.0))
+            print(f"\n({name} took {time.perf_counter() - start:.0f} s)", file=sys.stderr)
 
 
 main()

@@ -37,7 +37,7 @@ def randomised_response(contrasts: NDArray[np.float64], n: int, epsilon: float, 
 def groups(bench: Bench) -> None:
     def speed(d: int, count: int, n: float, theta: float) -> list[object]:
         entry = f'{{ name = "plug-in", groups = {count}, baseline-share = 0.1 }}'
-        replicates, theirs = bench.size(1e8 / d), bench.size(4e6 / d)
+        replicates, theirs = bench.size(5e7 / d), bench.size(1e6 / d)
         text = experiment(d, n, replicates, entry, constant(theta)).replace("epsilon = 1", "epsilon = 4")
         ours = bench.sweep(text, "--shard=0/1").seconds * 1e9 / (d * replicates)
         other = peer.seconds(lambda: simulate(d, count, 4, int(0.9 * n), theta, theirs)) * 1e9 / (d * theirs)
@@ -48,9 +48,9 @@ def groups(bench: Bench) -> None:
     table("Groups at ε = 4, per column, on one thread", ["d", "G", "n", "θ", "ns", "NumPy", "ratio"], rows)
 
     def errors(d: int, theta: float) -> list[object]:
-        n, budgets, replicates = 100_000, [1, 2, 4, 6, 8, 10], bench.size(2e4)
+        n, budgets, replicates = 100_000, [1, 2, 4, 6, 8, 10], bench.size(1e4)
         text = experiment(d, n, replicates, '{ name = "minimax", groups = "best" }', constant(theta))
-        bench.sweep('bounds = "any"\n' + text.replace("epsilon = 1", f"epsilon = {budgets}"), tries=1)
+        bench.sweep('bounds = "any"\n' + text.replace("epsilon = 1", f"epsilon = {budgets}"), threads=2, tries=1)
         ours = pl.read_parquet(bench.folder / "results/a/summary.parquet").sort("epsilon")["mse"].sqrt()
         theirs = (randomised_response(np.full(d, theta), n, epsilon, replicates) for epsilon in budgets)
         return [d, theta, *(float(a / b) for a, b in zip(ours, theirs, strict=True))]

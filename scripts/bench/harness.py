@@ -4,7 +4,7 @@ import shutil
 import subprocess
 import sys
 import time
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -39,17 +39,26 @@ class Bench:
         seconds, peak = map(float, done.stdout.split())
         return Cost(seconds, peak / (1e6 if sys.platform == "darwin" else 1e3))
 
+    def best(self, *arguments: object) -> Cost:
+        """The better of two runs of a command that writes nothing."""
+        return min(self.run(*arguments) for _ in range(2))
+
     def prepare(self, text: str) -> None:
         (self.folder / "a.toml").write_text(text)
         shutil.rmtree(self.folder / "results", ignore_errors=True)
 
-    def sweep(self, text: str, *options: object, threads: int = 1, tries: int = 3) -> Cost:
+    def sweep(self, text: str, *options: object, threads: int = 1, tries: int = 2) -> Cost:
         """The best of some runs, each into an empty folder. The last leaves results/a."""
         costs = []
         for _ in range(tries):
             self.prepare(text)
             costs.append(self.run("sweep", "a.toml", "--threads", threads, *options))
         return min(costs)
+
+    def net_seconds(self, text_for: Callable[[int], str], replicates: int) -> float:
+        """For one replicate of a whole sweep, net of what the sweep takes with none: starting, and the fit."""
+        fitting, whole = (self.sweep(text_for(count)).seconds for count in (0, replicates))
+        return max(whole - fitting, 1e-6) / replicates
 
     def two_at_once(self, text: str) -> float:
         """The seconds that two processes of one thread take, each on the whole of an experiment."""

@@ -53,9 +53,9 @@ def with_numba(rng: np.random.Generator, m: int, u: Floats, replicates: int) -> 
 
 
 def seconds(work: Callable[[], object]) -> float:
-    """The best of three runs."""
+    """The better of two runs."""
     times = []
-    for _ in range(3):
+    for _ in range(2):
         start = time.perf_counter()
         work()
         times.append(time.perf_counter() - start)

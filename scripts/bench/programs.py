@@ -27,7 +27,7 @@ def external(bench: Bench) -> None:
     program = f'{{ name = "external", label = "idle", command = {command}, baseline-share = 0.1 }}'
 
     def speed(theta: float, threads: int) -> list[object]:
-        d, replicates = 4096, bench.size(5e4)
+        d, replicates = 4096, bench.size(2e4)
         texts = (experiment(d, 2.5e9, replicates, entry, constant(theta)) for entry in (built_in, program))
         ours, theirs = (d * replicates / bench.sweep(text, threads=threads).seconds / 1e6 for text in texts)
         return [theta, threads, ours, theirs, f"**{theirs / ours:.2f}**"]
@@ -41,5 +41,5 @@ def external(bench: Bench) -> None:
         cost = bench.sweep(text, threads=threads, tries=1)
         return [replicates, threads, cost.seconds, cost.megabytes]
 
-    rows = (memory(replicates, threads) for replicates in (4, 32) for threads in (1, 2))
+    rows = (memory(replicates, threads) for replicates in (4, 16) for threads in (1, 2))
     table("The same program at d = 2²⁴", ["replicates", "threads", "s", "MB"], rows)
