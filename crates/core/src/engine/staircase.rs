@@ -183,6 +183,7 @@ impl Staircase {
         // Kept points are marked by bits, since a branch would be mispredicted half the time.
         let (mut points, mut kept) = ([(0, 0); POINTS], 0_u64);
         for point in 0..POINTS {
+            // Rounding can bring a share up to the total.
             let wedge = &self.wedges[numbers[point].min(self.wedges.len() - 1)];
             let place = wedge.places.start + (words[2 * POINTS + point] & wedge.mask);
             let height = wedge.floor + heights[point] * (wedge.top - wedge.floor);

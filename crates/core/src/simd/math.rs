@@ -38,6 +38,7 @@ pub(crate) fn uniform(word: u64) -> f64 {
     f64::from_bits(word >> 12 | 1f64.to_bits()) - (1.0 - f64::EPSILON / 2.0)
 }
 
+/// As `std::array::from_fn`, which a kernel cannot rely on being inlined.
 #[inline(always)]
 fn each<const L: usize>(function: impl Fn(usize) -> f64) -> [f64; L] {
     let mut values = [0.0; L];
