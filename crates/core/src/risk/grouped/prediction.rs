@@ -5,6 +5,7 @@
 //! is within a factor `1 ± η` of the sum of theirs, where `η` bounds the summed squared correlations of counts.
 
 use std::collections::HashMap;
+use std::iter::repeat_n;
 
 use super::column::{Column, unweighted};
 use crate::design::{Blocks, Design};
@@ -104,12 +105,13 @@ impl Terms<'_> {
     }
 }
 
-fn groups(design: &Design, people: f64, rule: &Rule, population: &Population) -> Vec<Group> {
+/// The groups in order, with each run of equal ones given once, and its length.
+fn groups(design: &Design, people: f64, rule: &Rule, population: &Population) -> Vec<(Group, usize)> {
     let (rule, contrasts, b) = (unweighted(rule), population.contrasts(), design.b());
     let mut terms = Terms { rule: &rule, people, by_count: HashMap::new() };
-    let (mut groups, mut before) = (Vec::<Group>::new(), Vec::new());
+    let (mut groups, mut signs, mut before) = (Vec::<(Group, usize)>::new(), Vec::<(f64, f64)>::new(), Vec::new());
     for (number, chance) in population.naming_chances(design).into_iter().enumerate() {
-        let mut signs: Vec<(f64, f64)> = Vec::new();
+        signs.clear();
         for tau in contrasts[number..].iter().step_by(design.groups() as usize) {
             let u = if chance > 0.0 { (tau.abs() / b / chance).min(1.0) } else { 0.0 };
             match signs.last_mut() {
@@ -117,9 +119,11 @@ fn groups(design: &Design, people: f64, rule: &Rule, population: &Population) ->
                 _ => signs.push((u, 1.0)),
             }
         }
-        let twin = groups.last().copied().filter(|last| last.chance == chance && before == signs);
-        groups.push(twin.unwrap_or_else(|| terms.group(chance, &signs)));
-        before = signs;
+        match groups.last_mut() {
+            Some((last, run)) if last.chance == chance && before == signs => *run += 1,
+            _ => groups.push((terms.group(chance, &signs), 1)),
+        }
+        std::mem::swap(&mut before, &mut signs);
     }
     groups
 }
@@ -132,7 +136,8 @@ pub(in crate::risk) fn vector_part(
 ) -> VectorPart {
     let people = blocks.evaluation as f64;
     let groups = groups(design, people, rule, population);
-    let total = |of: &dyn Fn(&Group) -> f64| groups.iter().map(of).sum::<f64>();
+    let total =
+        |of: &dyn Fn(&Group) -> f64| groups.iter().flat_map(|(group, run)| repeat_n(of(group), *run)).sum::<f64>();
 
     // Each person adds the slope of the group that they name.
     let mean_slope = total(&|group| group.chance * group.slope);
@@ -140,11 +145,13 @@ pub(in crate::risk) fn vector_part(
         [2.0, 3.0, 4.0, 8.0].map(|order| total(&|group| group.chance * libm::pow(group.slope - mean_slope, order)));
     let odds = |group: &Group| group.chance / (1.0 - group.chance);
     let (all_odds, residual) = (total(&odds), total(&|group| group.residual));
-    let eta = groups.iter().map(|group| odds(group) * (all_odds - odds(group))).fold(0.0, f64::max).min(1.0);
+    let eta = groups.iter().map(|(group, _)| odds(group) * (all_odds - odds(group))).fold(0.0, f64::max).min(1.0);
 
     let (scale, mut tails) = (0.5 / (design.kappa() * people), [0.0; 3]);
     add_parts(&mut tails, people, scale, [third, fourth - 3.0 * second * second, eighth]);
-    groups.iter().for_each(|group| add_parts(&mut tails, 1.0, scale, group.tails));
+    for (group, run) in &groups {
+        (0..*run).for_each(|_| add_parts(&mut tails, 1.0, scale, group.tails));
+    }
     VectorPart {
         bias: scale * total(&|group| group.bias),
         variance: square(scale) * (people * second + (1.0 + eta) * residual + total(&|group| group.noise)),
