@@ -103,7 +103,7 @@ class Figure:
         >>> results.figure("coverage").save("coverage.pdf").read_bytes()[:5]
         b'%PDF-'
         """
-        path = Path(path)
+        path = _frames.expanded(path)
         path.write_bytes(self.encode(path.suffix.removeprefix(".")))
         return path
 

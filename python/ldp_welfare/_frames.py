@@ -6,6 +6,7 @@ import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
+from pathlib import Path
 from typing import Any, TypeAlias
 
 import numpy as np
@@ -28,6 +29,19 @@ class Table:
     name: StrPath
     frame: pl.DataFrame | None = None
     sheet: str | None = None
+
+
+def expanded(path: StrPath) -> Path:
+    """A path with `~` as the home folder, which a shell would have seen to."""
+    if not isinstance(path, str | os.PathLike):
+        raise ValueError(f"a path is needed, not {path!r}")
+    # Half of a surrogate pair is a ValueError here, and would be a TypeError in the native half.
+    os.fsencode(path)
+    return Path(os.path.expanduser(path))
+
+
+def optional(path: StrPath | None) -> Path | None:
+    return None if path is None else expanded(path)
 
 
 def _is_pandas(value: object) -> bool:
@@ -84,7 +98,7 @@ def table(
 ) -> Table:
     """A file's path or a frame, ready to be read. A frame goes by `name` in messages."""
     if isinstance(data, str | os.PathLike):
-        return Table(data, sheet=sheet)
+        return Table(expanded(data), sheet=sheet)
     if not is_frame(data):
         raise ValueError(f"{name} must be a path, or a pandas, polars or Arrow frame, not {type(data).__name__}")
     try:

@@ -34,7 +34,7 @@ class Results:
     """The replicates that it found in the folder."""
 
     def __init__(self, folder: StrPath) -> None:
-        self.folder = Path(folder).absolute()
+        self.folder = _frames.expanded(folder).absolute()
         self._experiment = Settings(self.folder / "experiment.toml")
         self._heading = str(folder)
         with Console("reading") as console:
@@ -105,7 +105,7 @@ def _folder(results: object) -> Path:
     if isinstance(results, Results):
         return results._unchanged_folder()
     if isinstance(results, str | os.PathLike):
-        return Path(results)
+        return _frames.expanded(results)
     raise ValueError(f"results are a folder's path or what `sweep` returns, not a {type(results).__name__}")
 
 
@@ -209,7 +209,7 @@ def figures(results: Folders, *, out: StrPath | None = None, format: str | Itera
     True
     """
     with Console("drawing") as console:
-        drawn, files, notes = _native.figures(console, _folders(results), out, _words(format))
+        drawn, files, notes = _native.figures(console, _folders(results), _frames.optional(out), _words(format))
     return Figures(files, notes, {one.name: Figure(one) for one in drawn})
 
 
@@ -223,4 +223,4 @@ def report(results: Folders, *, out: StrPath | None = None) -> Path:
     'report.html'
     """
     with Console("drawing") as console:
-        return _native.report(console, _folders(results), out)
+        return _native.report(console, _folders(results), _frames.optional(out))

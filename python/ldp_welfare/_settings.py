@@ -16,6 +16,9 @@ from ._frames import StrPath, Table
 
 def options(**arguments: object) -> list[str]:
     """The command's options for those arguments that are given."""
+    for name, value in arguments.items():
+        if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0:
+            raise ValueError(f"`{name}` takes one value here; `sweep` takes several, and `replicates=0` only predicts")
     return [f"--{name.replace('_', '-')}={value}" for name, value in arguments.items() if value is not None]
 
 
@@ -57,12 +60,20 @@ class Settings:
         return self._table({"name": "external", "label": entry.label, **entry.keys})
 
     def _value(self, key: str, value: object) -> object:
-        if isinstance(value, np.generic | np.ndarray):
-            value = value.tolist()
+        if isinstance(value, np.floating):
+            # As it prints, so that a `float32` cut and a `float32` value in a frame are the same number.
+            return float(str(value))
+        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
+            value = value.item()
+        if isinstance(value, os.PathLike) or (key == "path" and isinstance(value, str)):
+            return os.path.expanduser(value)
         if isinstance(value, str | int | float):
             return value
-        if isinstance(value, os.PathLike):
-            return os.fspath(value)
+        if type(value).__name__ == "Interval":
+            return str(value)
+        if str(getattr(value, "dtype", "")).lower() == "float32":
+            # A series would widen its items as it gave them.
+            value = np.asarray(value, np.float32)
         if isinstance(value, External):
             return self._function(value)
         if isinstance(value, Mapping):
@@ -79,19 +90,21 @@ class Settings:
 
 def _is_missing(item: object) -> bool:
     """Whether an item of a list stands for the empty value, as a frame's null or NaN does."""
-    return item is None or type(item).__name__ == "NAType" or (isinstance(item, float) and math.isnan(item))
+    return (
+        item is None or type(item).__name__ == "NAType" or (isinstance(item, float | np.floating) and math.isnan(item))
+    )
 
 
 def settings(file: StrPath | None, keys: Mapping[str, object]) -> Settings:
     """The settings in a file, or else in some keyword arguments."""
-    made = Settings(file)
     if file is None:
+        made = Settings()
         made.text = tomli_w.dumps(made._table(keys))
-    elif not isinstance(file, str | os.PathLike):
+        # Half of a surrogate pair is a ValueError here, and would be a TypeError in the native half.
+        made.text.encode()
+        return made
+    if not isinstance(file, str | os.PathLike):
         raise ValueError(f"the first argument is a TOML file's path, not a {type(file).__name__}; give keys by name")
-    elif keys:
+    if keys:
         raise ValueError(f"give a TOML file or keys, and not both: put {', '.join(keys)} in {file}")
-    # Half of a surrogate pair is a ValueError here, and would be a TypeError in the native half.
-    made.text.encode()
-    os.fsencode(file or "")
-    return made
+    return Settings(_frames.expanded(file))

@@ -12,7 +12,7 @@ import polars as pl
 from . import _native
 from ._answers import Answer
 from ._console import LOGGER, Console
-from ._frames import StrPath
+from ._frames import StrPath, expanded, optional
 from ._results import Results, status
 from ._settings import Settings, options, settings
 
@@ -81,9 +81,10 @@ def sweep(
     ... )
     >>> results.summary.height, results.drawn
     (12, 6000)
-    >>> lw.sweep("results/mine/experiment.toml").drawn
+    >>> lw.sweep("results/mine/experiment.toml", out="results/mine").drawn
     0
     """
+    out = optional(out)
     experiment, shard = _named(file, keys, out), None if shard is None else str(shard)
     with Console("sweeping", threads, experiment.functions) as console:
         if dry_run:
@@ -106,7 +107,7 @@ def draws(
     """
     experiment = _named(file, keys, None)
     with Console("drawing", threads) as console, tempfile.TemporaryDirectory() as folder:
-        path = Path(folder, "draws.parquet") if out is None else Path(out)
+        path = Path(folder, "draws.parquet") if out is None else expanded(out)
         _native.draws(console, experiment, path)
         return pl.read_parquet(path.absolute(), glob=False, hive_partitioning=False, memory_map=False)
 

@@ -48,6 +48,10 @@ class Estimate(Answer):
         super().__init__(reply)
         self._statement = statement
 
+    def __reduce__(self) -> tuple[type[Answer], tuple[tuple[str, bytes]]]:
+        """It is pickled as its text and its keys, without `strata`."""
+        return Answer, (self._reply,)
+
     def strata(self) -> pl.DataFrame:
         """Whom to treat: each stratum's `contribution`, its interval, and a `decision`."""
         with Console("deciding", threads=1) as console:
@@ -135,10 +139,10 @@ def privatize(
     >>> lw.privatize(protocol, data).columns
     ['block', 'message', 'protocol', 'id']
     """
-    native = as_protocol(protocol)._native
+    native, out = as_protocol(protocol)._native, _frames.optional(out)
     with Console("privatizing") as console:
         reports = native.privatize(console, _frames.table(data, "data", sheet, native.reads), out, allow_unbalanced)
-    return pl.DataFrame(reports) if out is None else Path(out)
+    return pl.DataFrame(reports) if out is None else out
 
 
 @overload

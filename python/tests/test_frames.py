@@ -87,6 +87,23 @@ def test_a_short_float_at_a_cut_is_as_it_prints(kind):
     assert lw.tabulate(protocol, frame)["n_treated"].to_list() == [0, 1]
 
 
+@pytest.mark.parametrize("kind", [np.asarray, pd.Series, pl.Series, list])
+def test_a_short_float_as_a_cut_is_as_it_prints(kind):
+    doses = np.array([0.6], "float32")
+    protocol = lw.protocol(**KEYS | {"stratum": {"column": "dose", "cuts": kind(doses)}})
+    assert lw.tabulate(protocol, pl.DataFrame({"arm": 1, "pain": 1, "dose": doses}))["n_treated"].to_list() == [0, 1]
+
+
+def test_bins_are_levels_and_a_tilde_is_the_home_folder(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+    frame = trial().drop_nulls("age").to_pandas()
+    frame["age"] = pd.cut(frame["age"], [0, 50, 100])
+    protocol = lw.protocol(**KEYS | {"stratum": {"column": "age", "levels": frame["age"].cat.categories}})
+    assert lw.privatize(protocol, frame, out="~/reports.csv") == tmp_path / "reports.csv"
+    found = lw.estimate(protocol, "~/reports.csv")
+    assert found.n == frame["pain"].count() and pickle.loads(pickle.dumps(found)) == found
+
+
 def test_pandas_needs_no_pyarrow(protocol):
     Path("p.toml").write_text(protocol.toml)
     code = """

@@ -124,6 +124,24 @@ answer_numbers <- function(answer, replicates) {
       " replicates, or three columns of them: estimates, lower and upper ends"
     )
   }
+  if (length(columns) == 3) {
+    check_roles(names(columns))
+  }
   ends <- if (length(columns) == 1) list(NaN, NaN)
   as.double(do.call(rbind, c(unname(lapply(columns, as.double)), ends)))
+}
+
+# Columns count by their order, so names that say otherwise are refused.
+check_roles <- function(names) {
+  hints <- c(
+    "^est", "^(ci.|conf.)?(lo|lwr)", "^(ci.|conf.)?(up|hi)", "^(se|sd|std.*)$"
+  )
+  for (role in seq_along(hints)) {
+    if (any(grep(hints[role], names, ignore.case = TRUE) != role)) {
+      refuse(
+        "its columns must be the estimates, the lower ends and the upper ",
+        "ends, in that order, and not ", paste(names, collapse = ", ")
+      )
+    }
+  }
 }

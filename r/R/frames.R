@@ -22,7 +22,11 @@ frame_bytes <- function(frame) {
     refuse("the data frame has no column of numbers or text")
   }
   columns <- lapply(as.list(frame)[is_kept], plain_column)
-  names(columns) <- as_utf8(names(frame)[is_kept])
+  # arrow would write the first of two namesakes twice. The program ignores the
+  # spaces that are added, and refuses the pair if it needs either.
+  names <- as_utf8(names(frame)[is_kept])
+  again <- duplicated(names)
+  names(columns) <- paste0(names, strrep(" ", cumsum(again) * again))
   sink <- arrow::BufferOutputStream$create()
   arrow::write_parquet(
     list2DF(columns), sink,

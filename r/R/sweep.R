@@ -9,7 +9,7 @@
 #' * Or the file's keys: `grid`, `estimators`, `patterns`, `replicates`, `seed`,
 #'   `level`, `target`, `bounds`, `treatment_probability`, `engine`, `check` and
 #'   `name`. They may also be given first, in one named list. The default name
-#'   is the last part of `out`, or else `"experiment"`.
+#'   is the last part of `out`, or else comes from the settings.
 #'   An estimator may be an [external()] function. A pattern, or any `path`, may
 #'   be a data frame; the first such pattern's default label is
 #'   `"file(frame 1)"`. A data frame as `grid` is one grid for each row.
@@ -63,7 +63,7 @@ sweep_experiment <- function(file = NULL, ..., functions = list(), out = NULL,
   }
   out <- as_optional_path(out, "out")
   if (is.null(file) && is.null(settings[["name"]])) {
-    settings$name <- basename(out %||% "experiment")
+    settings$name <- basename(out %||% name_from(settings))
   }
   experiment <- new_experiment(file, settings, functions)
   if (is.null(out)) {
@@ -81,6 +81,13 @@ sweep_experiment <- function(file = NULL, ..., functions = list(), out = NULL,
   } else {
     status(out)
   }
+}
+
+# A name that other settings do not get.
+name_from <- function(settings) {
+  text <- deparse1(settings, control = c("niceNames", "hexNumeric"))
+  digest <- tools::md5sum(temporary_toml(text, "name", environment()))
+  paste0("sweep-", substr(digest, 1, 8))
 }
 
 # The experiment of some results, or else that of a file or of settings.

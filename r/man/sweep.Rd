@@ -26,7 +26,7 @@ The folder is the command's own, so either can resume the other's.
 \item Or the file's keys: \code{grid}, \code{estimators}, \code{patterns}, \code{replicates}, \code{seed},
 \code{level}, \code{target}, \code{bounds}, \code{treatment_probability}, \code{engine}, \code{check} and
 \code{name}. They may also be given first, in one named list. The default name
-is the last part of \code{out}, or else \code{"experiment"}.
+is the last part of \code{out}, or else comes from the settings.
 An estimator may be an \code{\link[=external]{external()}} function. A pattern, or any \code{path}, may
 be a data frame; the first such pattern's default label is
 \code{"file(frame 1)"}. A data frame as \code{grid} is one grid for each row.

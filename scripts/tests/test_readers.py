@@ -109,3 +109,14 @@ def test_the_manuals_python_client_is_understood(welfare, tmp_path, groups):
     result = json.loads(welfare("estimate", "protocol.toml", "reports.csv", "--json"))
     reach = 7 * result["worst_mse"] ** 0.5
     assert reach < 0.03 and abs(result["estimate"] - 0.5925) < reach and abs(result["gain"] - 0.0975) < reach
+
+
+def test_nanoparquet_reads_whole_numbers_as_polars_does(welfare, tmp_path):
+    (tmp_path / "a.toml").write_text("replicates = 700\ngrid = { d = 5, epsilon = 1, n = 1e9 }")
+    welfare("sweep", "a.toml")
+    welfare("draws", "a.toml", "--out=draws.parquet")
+    [part] = (tmp_path / "results/a/replicates").iterdir()
+    code = "a <- commandArgs(TRUE); cat(sprintf('%.0f', nanoparquet::read_parquet(a[1])[[a[2]]]))"
+    for path, column in [(part, "replicate"), (tmp_path / "draws.parquet", "sum")]:
+        theirs = run("Rscript", "-e", code, path, column, cwd=tmp_path)
+        assert list(map(int, theirs.split())) == pl.read_parquet(path)[column].to_list()

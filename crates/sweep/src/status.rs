@@ -58,7 +58,12 @@ impl Status {
                 status.missing_shards.extend(0..shards.unwrap_or(0));
                 status.notices.push("an earlier version began this sweep; this one does its work again".into());
             }
-            None => return Err(Error::at(path, "no work has been done here yet; run `welfare sweep`")),
+            None => {
+                return Err(Error::at(
+                    path,
+                    "no sweep is finished or under way here; run one, which reuses any stored work",
+                ));
+            }
         }
         if is_published && has_own_replicates {
             for name in manifest.parts.iter().filter(|name| !is_sound(&folder.replicates().join(name))) {

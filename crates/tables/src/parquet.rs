@@ -3,6 +3,8 @@
 //! Most columns of our tables repeat one value for thousands of rows. Those are given as runs and
 //! written as runs, so that they cost nothing per row.
 
+mod differences;
+
 use std::collections::HashMap;
 use std::io::{BufWriter, Write};
 use std::ops::Range;
@@ -12,7 +14,7 @@ use polars_arrow::array::{Array, BooleanArray, PrimitiveArray, Utf8ViewArray};
 use polars_arrow::bitmap::Bitmap;
 use polars_arrow::datatypes::{ArrowDataType, ArrowSchema, Field};
 use polars_parquet::parquet::CowBuffer;
-use polars_parquet::parquet::encoding::{uleb128, zigzag_leb128};
+use polars_parquet::parquet::encoding::uleb128;
 use polars_parquet::parquet::page::{DataPage, DataPageHeader, DataPageHeaderV1, DictPage};
 use polars_parquet::write::{
     CompressionOptions, Compressor, Descriptor, DynIter, DynStreamingIterator, Encoding, FallibleStreamingIterator,
@@ -53,7 +55,7 @@ pub enum Column<'a> {
     Runs(Vec<(Value<'a>, usize)>),
     /// One number a row.
     Floats(Vec<f64>),
-    /// One whole number a row, stored as differences.
+    /// One whole number a row, stored as differences. The column may not be nullable.
     Integers(Vec<i64>),
     /// The whole numbers of each range in turn, stored as differences.
     Ranges(Vec<Range<i64>>),
@@ -135,19 +137,6 @@ fn data_page(data: Vec<u8>, encoding: Encoding, descriptor: &Descriptor, rows: u
     Page::Data(DataPage::new(header, CowBuffer::Owned(data), descriptor.clone(), rows))
 }
 
-/// The differences of `rows` numbers that count up from `first`, which take no bits, since all are 1.
-fn counting_page(first: i64, descriptor: &Descriptor, rows: usize) -> Page {
-    /// The differences in a block, as polars writes them.
-    const BLOCK: usize = 256;
-    let mut data = Vec::new();
-    [BLOCK, 1, rows].into_iter().for_each(|number| push_varint(&mut data, number as u64));
-    let (first, length) = zigzag_leb128::encode(first);
-    data.extend(&first[..length]);
-    // A block gives its least difference in zigzag form, and then the bits that its one miniblock adds.
-    data.extend([2, 0].repeat((rows - 1).div_ceil(BLOCK)));
-    data_page(data, Encoding::DeltaBinaryPacked, descriptor, rows)
-}
-
 /// The pages of a column. `present` says which rows are not null, unless all are.
 fn pages(
     column: Column,
@@ -156,29 +145,33 @@ fn pages(
     options: WriteOptions,
     rows: usize,
 ) -> std::result::Result<Vec<Page>, String> {
-    let (array, encoding): (Box<dyn Array>, _) = match column {
+    let as_differences = |data| match descriptor.max_def_level {
+        0 => Ok(vec![data_page(data, Encoding::DeltaBinaryPacked, descriptor, rows)]),
+        _ => Err("whole numbers that may be null must be given as runs".to_string()),
+    };
+    let array: Box<dyn Array> = match column {
         Column::Runs(runs) => return Ok(run_pages(&runs, descriptor, rows)),
         Column::Nullable(column, runs) => {
             let flags = || runs.iter().flat_map(|(is_present, rows)| std::iter::repeat_n(*is_present, *rows)).collect();
             return pages(*column, runs.iter().any(|run| !run.0).then(flags), descriptor, options, rows);
         }
         Column::Ranges(ranges) => {
-            return match &ranges[..] {
-                [only] if rows > 0 && descriptor.max_def_level == 0 => {
-                    Ok(vec![counting_page(only.start, descriptor, rows)])
-                }
-                _ => {
-                    pages(Column::Integers(ranges.into_iter().flatten().collect()), present, descriptor, options, rows)
-                }
-            };
+            return as_differences(match &ranges[..] {
+                [only] => differences::encode_counting(only.start, rows),
+                _ => differences::encode(&ranges.into_iter().flatten().collect::<Vec<_>>()),
+            });
         }
-        Column::Floats(values) => (Box::new(PrimitiveArray::from_vec(values)), Encoding::Plain),
-        Column::Integers(values) => (Box::new(PrimitiveArray::from_vec(values)), Encoding::DeltaBinaryPacked),
-        Column::Booleans(values) => (Box::new(BooleanArray::from(Bitmap::from(values))), Encoding::Plain),
-        Column::Texts(values) => (Box::new(Utf8ViewArray::from_slice_values(values)), Encoding::Plain),
+        Column::Integers(values) => return as_differences(differences::encode(&values)),
+        Column::Floats(values) => Box::new(PrimitiveArray::from_vec(values)),
+        Column::Booleans(values) => Box::new(BooleanArray::from(Bitmap::from(values))),
+        Column::Texts(values) => Box::new(Utf8ViewArray::from_slice_values(values)),
     };
-    let page =
-        array_to_page_simple(&*array.with_validity(present), descriptor.primitive_type.clone(), options, encoding);
+    let page = array_to_page_simple(
+        &*array.with_validity(present),
+        descriptor.primitive_type.clone(),
+        options,
+        Encoding::Plain,
+    );
     page.map(|page| vec![page]).map_err(|cause| cause.to_string())
 }
 
@@ -224,26 +217,5 @@ impl<W: Write> ParquetWriter<W> {
         let pairs = metadata.iter().map(|(key, value)| KeyValue { key: key.to_string(), value: Some(value.clone()) });
         self.writer.end(Some(pairs.collect())).map_err(|cause| failure(&self.path, cause))?;
         self.writer.into_inner().into_inner().map_err(|cause| cause.into_error()).at(&self.path)
-    }
-}
-
-#[cfg(test)]
-mod tests {
-    use super::*;
-
-    #[test]
-    fn ranges_have_the_bytes_of_their_numbers() {
-        let file = |rows: i64, column: Column| {
-            let columns = [("a".into(), Kind::Integer, false)];
-            let mut writer = ParquetWriter::new(Vec::new(), Path::new("a"), &columns, false).unwrap();
-            writer.write(rows as usize, [column]).unwrap();
-            writer.finish(&[]).unwrap()
-        };
-        for (first, rows) in [(0, 1), (-3, 2), (7, 256), (0, 257), (1 << 40, 258), (65_536, 65_536)] {
-            let numbers = file(rows, Column::Integers((first..first + rows).collect()));
-            let (whole, halves) = (first..first + rows, vec![first..first + rows / 2, first + rows / 2..first + rows]);
-            assert_eq!(file(rows, Column::Ranges(vec![whole])), numbers, "{rows} from {first}");
-            assert_eq!(file(rows, Column::Ranges(halves)), numbers, "{rows} from {first}");
-        }
     }
 }

@@ -59,7 +59,9 @@ test_that("work is reused only with a version, and the same answers", {
   local_study()
   shift <- 0
   shifted <- function(batch) plug_in(batch) + shift
-  again <- function(...) said(small(estimators = external(shifted, ...)))
+  again <- function(...) {
+    said(small(estimators = external(shifted, ...), name = "experiment"))
+  }
   again()
   expect_match(again(), "no `version`.* 50 replicates drawn")
   again(version = 1)
@@ -123,4 +125,18 @@ test_that("an answer that cannot be right is refused", {
   refused(function(batch) cbind(plug_in(batch), 1, 0), "crossed")
   twins <- list(external(plug_in, "a"), external(identity, "a"))
   expect_error(small(estimators = twins), "two functions have the label `a`")
+})
+
+test_that("names that contradict the columns' order are refused", {
+  local_study()
+  named <- function(...) {
+    fun <- function(batch) {
+      lapply(list(...), rep, batch$replicates)
+    }
+    quietly(small(estimators = external(fun)))
+  }
+  expect_error(named(lower = 0.4, estimate = 0.5, upper = 0.6), "that order")
+  expect_error(named(mean = 0.5, se = 0.1, p = 0.6), "that order")
+  sound <- named(estimate = 0.5, lower = 0.4, upper = 0.6)
+  expect_identical(sound$summary$coverage, 1)
 })

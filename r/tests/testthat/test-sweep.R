@@ -62,7 +62,7 @@ test_that("replicates have plain columns, and add up to the summary", {
   expect_equal(means(rows$squared_error) / results$summary$mse, rep(1, 4))
   expect_equal(means(rows$covered), results$summary$coverage)
 
-  unlink("results/experiment/replicates", recursive = TRUE)
+  unlink(file.path(results$folder, "replicates"), recursive = TRUE)
   expect_error(quietly(replicates(results)), "run the sweep")
   expect_identical(nrow(replicates(quietly(small(replicates = 0)))), 0L)
 })
@@ -145,10 +145,10 @@ test_that("grids may be a data frame, and shards and dry runs work", {
 
 test_that("results are not mistaken for those that replace them", {
   local_study()
-  first <- quietly(small(seed = 1))
-  quietly(small(seed = 1))
+  first <- quietly(small(name = "a", seed = 1))
+  quietly(small(name = "a", seed = 1))
   expect_identical(nrow(replicates(first)), 50L)
-  quietly(small(seed = 2))
+  quietly(small(name = "a", seed = 2))
   expect_error(replicates(first), "no longer holds these results")
   expect_error(table(first), "no longer holds these results")
 })
@@ -180,4 +180,13 @@ test_that("an interrupt stops the program, and keeps its work", {
   expect_lt(done, 1e7)
   # A program that still ran would hold the folder's lock.
   expect_s3_class(quietly(small(out = "a")), "welfare_results")
+})
+
+test_that("sweeps with no name get folders of their own", {
+  local_study()
+  folder <- function(d) {
+    quietly(sweep(grid = list(d = d, epsilon = 1, n = 1e4)))$folder
+  }
+  expect_false(folder(4) == folder(5))
+  expect_identical(folder(4), folder(4))
 })

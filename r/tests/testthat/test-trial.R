@@ -125,3 +125,16 @@ test_that("bad data are refused, and reports are never overwritten", {
   trial$site[20] <- NA
   refused(tabulate(settings, trial), "row 20, column `site`: the empty value")
 })
+
+test_that("two columns with one name are refused only if they are read", {
+  design <- protocol(
+    epsilon = 1, expected_participants = 100,
+    treatment = list(column = "arm", treated = 1, control = 0),
+    outcome = list(column = "y", success = 1, failure = 0),
+    stratum = list(column = "age", cuts = 65)
+  )
+  trial <- data.frame(arm = 1, y = 1, age = 30, x = 1)
+  expect_error(tabulate(design, cbind(trial, age = 80L)), "two columns")
+  counted <- quietly(tabulate(design, cbind(trial, x = 2L, x = "a")))
+  expect_identical(counted$n_treated, c(1, 0))
+})

@@ -91,7 +91,11 @@ impl External {
         let answerer = match (fields.get("command"), around.method(label)) {
             (Some(command), _) => Answerer::Program(Command::read(command, around.folder)?),
             (None, Some(make)) => Answerer::Supplied(make),
-            (None, None) => return Err(node.error("`external` needs a `command`, such as [\"python3\", \"mine.py\"]")),
+            (None, None) => {
+                let cause = "`external` needs a `command`, such as [\"python3\", \"mine.py\"], or else its function, \
+                             given to `sweep` in Python or R";
+                return Err(node.error(cause));
+            }
         };
         let (groups, private) = (fields.read("groups", groups)?, fields.read("private", Node::boolean)?);
         let channel = Options { groups, private, ..Options::default() };

@@ -81,7 +81,7 @@ pub(super) fn cells(array: &dyn Array) -> Option<Cells> {
             try_as!(Utf8ViewArray, |value| value);
             try_as!(BinaryViewArray, |value| value);
             try_as!(BooleanArray, |value| if value { "true" } else { "false" });
-            try_as!(itoa::Buffer: i8, i16, i32, i64, u8, u16, u32, u64);
+            try_as!(itoa::Buffer: i8, i16, i32, i64, i128, u8, u16, u32, u64);
             try_as!(ryu::Buffer: f32);
         }
     }
