@@ -69,11 +69,20 @@ pub(super) fn encode_counting(first: i64, count: usize) -> Vec<u8> {
 
 #[cfg(test)]
 mod tests {
-    use polars_parquet::parquet::encoding::delta_bitpacked::Decoder;
     use proptest::prelude::*;
     use proptest::test_runner::{Config, RngSeed};
 
     use super::*;
+    use crate::{Column, Kind, ParquetWriter, Rows, Source};
+
+    /// Through a file, and polars' own decoder.
+    fn read_back(values: &[i64]) -> Vec<i64> {
+        let columns = [("a".into(), Kind::Integer, false)];
+        let mut writer = ParquetWriter::new(Vec::new(), "a".as_ref(), &columns, false).unwrap();
+        writer.write(values.len(), [Column::Integers(values.into())]).unwrap();
+        let mut rows = Rows::open(Source::bytes("a.parquet", writer.finish(&[]).unwrap()), &["a"]).unwrap();
+        std::iter::from_fn(|| Some(rows.next_row().unwrap()?.text(0).unwrap().parse::<i64>().unwrap())).collect()
+    }
 
     proptest! {
         #![proptest_config(Config { rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
@@ -81,9 +90,7 @@ mod tests {
         #[test]
         fn polars_reads_back_numbers_of_any_width(values in prop::collection::vec(any::<i64>(), 1..400), shift in 0..64) {
             let values: Vec<i64> = values.iter().map(|value| value >> shift).collect();
-            let bytes = encode(&values);
-            let (decoder, rest) = Decoder::try_new(&bytes).unwrap();
-            prop_assert_eq!((decoder.collect::<Vec<_>>().unwrap(), rest.len()), (values, 0));
+            prop_assert_eq!(read_back(&values), values);
         }
 
         #[test]
