@@ -23,3 +23,64 @@ pub(crate) fn printed(value: f64) -> String {
 pub(crate) fn strata(d: u64) -> String {
     if d > 1 << 16 && d.is_power_of_two() { format!("2{}", superscript(d.ilog2())) } else { d.to_string() }
 }
+
+/// A rate or a path as it is printed: `d²/(tL²)` for `d^2·t^-1·L^-2`, and `t = 16·d²L` for `t = 16·d^2·L`.
+///
+/// It takes a `CandidateRate` or a `ResourcePath`. A power that is not whole keeps its caret.
+pub(crate) fn formula(product: impl ToString) -> String {
+    let text = product.to_string();
+    if let Some((name, product)) = text.split_once(" = ") {
+        return format!("{name} = {}", formula(product));
+    }
+    let (mut above, mut below) = (Vec::new(), Vec::new());
+    for factor in text.split('·') {
+        let (base, power) = factor.split_once('^').unwrap_or((factor, "1"));
+        match power.strip_prefix('-') {
+            Some(power) => below.push(raised(base, power)),
+            None => above.push(raised(base, power)),
+        }
+    }
+    let numerator = if above.is_empty() { "1".into() } else { side_by_side(&above) };
+    match below.len() {
+        0 => numerator,
+        1 => format!("{numerator}/{}", below[0]),
+        _ => format!("{numerator}/({})", side_by_side(&below)),
+    }
+}
+
+fn raised(base: &str, power: &str) -> String {
+    match power {
+        "1" => base.into(),
+        _ if power.contains('.') => format!("{base}^{power}"),
+        _ => format!("{base}{}", superscript(power)),
+    }
+}
+
+/// A product, with a dot only after a digit on the line, which would run into the next factor.
+fn side_by_side(factors: &[String]) -> String {
+    let mut product = String::new();
+    for factor in factors {
+        if product.ends_with(|c: char| c.is_ascii_digit()) {
+            product.push('·');
+        }
+        product += factor;
+    }
+    product
+}
+
+#[cfg(test)]
+mod tests {
+    use welfare_core::{CandidateRate, Regime};
+
+    use super::formula;
+
+    #[test]
+    fn rates_and_paths_are_written_as_in_print() {
+        let rivals: Vec<_> = CandidateRate::default_rivals().iter().map(formula).collect();
+        assert_eq!(rivals, ["d²/t", "d²/(tL²)", "d/t", "1/L²", "1"]);
+        for (typed, expected) in [("rho", "ρ"), ("rho,L=-0.5", "ρ/L^0.5"), ("d=1.75,L=12", "d^1.75·L¹²")] {
+            assert_eq!(formula(typed.parse::<CandidateRate>().unwrap()), expected);
+        }
+        assert_eq!(formula(CandidateRate::rho().judge(Regime::Dense).paths[0].path), "t = 16·d²L");
+    }
+}

@@ -6,7 +6,7 @@ use welfare_core::{CandidateRate, PathSlopes, RateJudgement, RateVerdict, Regime
 use welfare_sweep::SummaryRow;
 
 use super::claims::{Evidence, Outcome, Ruling, count, extremes, from_to, held_if};
-use crate::numbers::printed;
+use crate::numbers::{formula, printed};
 use crate::paths;
 
 const REGIMES: [Regime; 3] = [Regime::Dense, Regime::Intermediate, Regime::Saturated];
@@ -47,8 +47,9 @@ fn risk_text(paths: &[PathSlopes]) -> Option<String> {
     let path = paths.first()?.path;
     let bounds = path.bounds_at(QUOTED_AT).ok()?;
     Some(format!(
-        "{} Along {path} at L = {}, the minimax risk is between {} and {} times ρ.",
+        "{} Along {} at L = {}, the minimax risk is between {} and {} times ρ.",
         slopes_text(paths)?,
+        formula(path),
         printed(QUOTED_AT),
         printed(bounds.lower_over_rho()),
         printed(bounds.upper_over_rho())
@@ -69,7 +70,7 @@ fn rate_in(claimed: &CandidateRate, regime: Regime) -> Outcome {
     let (rejected, left): (Vec<_>, Vec<_>) = CandidateRate::default_rivals()
         .into_iter()
         .partition(|rival| rival.judge(regime).verdict == RateVerdict::Rejected);
-    let [rejected, left] = [rejected, left].map(|rivals| listed(rivals.iter().map(ToString::to_string).collect()));
+    let [rejected, left] = [rejected, left].map(|rivals| listed(rivals.iter().map(formula).collect()));
     Some((is_true(verdict), format!("{} Rivals rejected: {rejected}. Not rejected: {left}.", risk_text(&paths)?)))
 }
 
@@ -88,7 +89,11 @@ fn none_stands(rivals: &[CandidateRate]) -> (Ruling, String) {
             open => open,
         });
         let rejecting = REGIMES.iter().zip(verdicts).filter(|(_, verdict)| *verdict == RateVerdict::Rejected);
-        lines.push(format!("{rival}: {}", listed(rejecting.map(|(regime, _)| regime.to_string()).collect())));
+        lines.push(format!(
+            "{}: {}",
+            formula(rival),
+            listed(rejecting.map(|(regime, _)| regime.to_string()).collect())
+        ));
     }
     (all_of(&parts), format!("The regimes that reject each are, for {}.", lines.join("; for ")))
 }
@@ -104,8 +109,9 @@ fn length_of(claimed: &CandidateRate) -> Outcome {
     let path = paths.first()?.path;
     let bounds = path.bounds_at(QUOTED_AT).ok()?;
     let text = format!(
-        "{} Along {path} at L = {}, the length is between {} and {} times √ρ.",
+        "{} Along {} at L = {}, the length is between {} and {} times √ρ.",
         slopes_text(&paths)?,
+        formula(path),
         printed(QUOTED_AT),
         printed(bounds.length_lower_over_root_rho()),
         printed(bounds.length_upper_over_root_rho())
