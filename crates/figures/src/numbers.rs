@@ -1,6 +1,6 @@
 //! Numbers as people read them.
 
-use welfare_tables::brief;
+use welfare_tables::{brief, significant};
 
 /// An exponent in raised digits.
 pub(crate) fn superscript(exponent: impl ToString) -> String {
@@ -17,6 +17,12 @@ pub(crate) fn printed(value: f64) -> String {
         None => text,
     }
     .replace('-', "−")
+}
+
+/// A setting as its user typed it. One from a spaced range has endless digits, and keeps six.
+pub(crate) fn typed(value: f64) -> String {
+    let text = value.to_string();
+    if text.len() <= 10 { text } else { significant(value, 6).to_string() }
 }
 
 /// A number of strata: `4096`, or `2²⁰` for a large power of two.

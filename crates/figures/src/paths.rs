@@ -2,64 +2,105 @@
 
 use std::collections::BTreeSet;
 
-use welfare_core::{Regime, log_factor};
+use welfare_core::{Regime, ResourcePath, log_factor};
 use welfare_sweep::SummaryRow;
 use welfare_tables::significant;
 
-use crate::pool::group_by;
+use crate::numbers::{formula, typed};
+use crate::pool::{design_key, group_by};
+
+/// Far more than the relative error of working `t` out.
+const ROUNDING: f64 = 1e-12;
 
 /// Rows at one `ε` that share a constant, such as `t/d²`, over several `d`.
 pub(crate) struct Path<'a> {
     pub(crate) constant: f64,
+    pub(crate) formula: ResourcePath,
     pub(crate) rows: Vec<&'a SummaryRow>,
+}
+
+impl Path<'_> {
+    /// For a panel, with the user's own values.
+    pub(crate) fn title(&self) -> String {
+        let short = |value| typed(value).parse().unwrap_or(value);
+        let ResourcePath { scale, d_power, epsilon, .. } = self.formula;
+        let shown = ResourcePath { scale: short(scale), d_power: short(d_power), ..self.formula };
+        format!("{}, ε = {}", formula(shown), typed(epsilon))
+    }
 }
 
 pub(crate) fn distinct<K: Ord>(rows: &[&SummaryRow], key: impl Fn(&SummaryRow) -> K) -> BTreeSet<K> {
     rows.iter().map(|row| key(row)).collect()
 }
 
-/// The paths of at least `least` values of `d`, one for each constant, the longest first.
-fn paths<'a>(rows: &[&'a SummaryRow], least: usize, constant: impl Fn(&SummaryRow) -> Option<f64>) -> Vec<Path<'a>> {
-    let placed =
-        rows.iter().filter(|row| row.rho.is_some()).filter_map(|row| Some((significant(constant(row)?, 3), *row)));
-    let groups = group_by(placed, |(constant, row)| (constant.to_bits(), row.epsilon.to_bits()));
-    let paths = groups
-        .into_iter()
-        .map(|group| Path { constant: group[0].0, rows: group.into_iter().map(|(_, row)| row).collect() });
-    let mut paths: Vec<_> = paths
-        .map(|path| (distinct(&path.rows, |row| row.d).len(), path))
-        .filter(|(length, _)| *length >= least)
-        .collect();
-    paths.sort_by_key(|(length, path)| std::cmp::Reverse((*length, path.rows.len(), path.constant.to_bits())));
-    let mut seen = BTreeSet::new();
-    paths.into_iter().map(|(_, path)| path).filter(|path| seen.insert(path.constant.to_bits())).collect()
+/// The values of a path's constant that would have given a row its `n`. `constant` takes `t` and `d`.
+fn possible_constants(row: &SummaryRow, constant: fn(f64, f64) -> f64) -> (f64, f64) {
+    // `n` is rounded up, and at the edge of the dense regime it may get one more person.
+    let (lowest, d) = (row.t - 2.0 * row.epsilon * row.epsilon, row.d as f64);
+    (constant(lowest.max(row.t / 2.0) * (1.0 - ROUNDING), d), constant(row.t * (1.0 + ROUNDING), d))
 }
 
-fn squared_strata(row: &SummaryRow) -> f64 {
-    row.d as f64 * row.d as f64
+/// The number with the fewest digits between two others.
+fn plainest((low, high): (f64, f64)) -> f64 {
+    let mut roundings = (1..17).flat_map(|digits| [high, low.midpoint(high)].map(|value| significant(value, digits)));
+    roundings.find(|value| (low..=high).contains(value)).unwrap_or(high)
+}
+
+/// The paths of at least `least` values of `d`, one for each constant, the longest first.
+///
+/// A path's constant is the plainest number that gives all its rows their `n`, and so the one that its user typed.
+/// `terms` turns it into the scale, the power of `d` and that of `L`.
+fn paths<'a>(
+    rows: &[&'a SummaryRow],
+    least: usize,
+    constant: fn(f64, f64) -> f64,
+    terms: fn(f64) -> [f64; 3],
+) -> Vec<Path<'a>> {
+    let placed: Vec<_> =
+        rows.iter().filter(|row| row.rho.is_some()).map(|row| (possible_constants(row, constant), *row)).collect();
+    let mut candidates: Vec<_> = placed.iter().map(|(possible, _)| plainest(*possible)).collect();
+    candidates.sort_by(f64::total_cmp);
+    candidates.dedup();
+    let members = placed.iter().flat_map(|((low, high), row)| {
+        let from_lowest = &candidates[candidates.partition_point(|candidate| candidate < low)..];
+        from_lowest.iter().take_while(move |candidate| *candidate <= high).map(|candidate| (*candidate, *row))
+    });
+    let groups = group_by(members, |(constant, row)| (constant.to_bits(), row.epsilon.to_bits()));
+    let paths = groups.into_iter().map(|group| {
+        let (constant, epsilon) = (group[0].0, group[0].1.epsilon);
+        let [scale, d_power, log_power] = terms(constant);
+        let formula = ResourcePath { scale, d_power, log_power, epsilon };
+        Path { constant, formula, rows: group.into_iter().map(|(_, row)| row).collect() }
+    });
+    let mut paths: Vec<_> = paths
+        .map(|path| (distinct(&path.rows, |row| row.d).len(), path))
+        .filter(|(length, path)| *length >= least && path.constant > 0.0)
+        .collect();
+    paths.sort_by_key(|(length, path)| std::cmp::Reverse((*length, path.rows.len(), path.constant.to_bits())));
+    // Small designs allow several constants, and so make shorter copies of a path.
+    let (mut constants, mut designs) = (BTreeSet::new(), BTreeSet::new());
+    let is_new = |path: &Path| {
+        let known = designs.len();
+        designs.extend(path.rows.iter().map(|row| design_key(row)));
+        designs.len() > known && constants.insert(path.constant.to_bits())
+    };
+    paths.into_iter().map(|(_, path)| path).filter(is_new).collect()
 }
 
 /// `t = c·d²L` in the dense regime.
 pub(crate) fn dense<'a>(rows: &[&'a SummaryRow]) -> Vec<Path<'a>> {
-    // Rounding `n` up moves the constant of a small cell, so two digits must do.
-    paths(rows, 2, |row| {
-        (row.regime == Some(Regime::Dense))
-            .then(|| significant(row.t / squared_strata(row) / log_factor(row.d as f64), 2))
-    })
+    let dense: Vec<_> = rows.iter().copied().filter(|row| row.regime == Some(Regime::Dense)).collect();
+    paths(&dense, 2, |t, d| t / (d * d * log_factor(d)), |scale| [scale, 2.0, 1.0])
 }
 
 /// `t = c·d²`.
 pub(crate) fn elbow<'a>(rows: &[&'a SummaryRow]) -> Vec<Path<'a>> {
-    paths(rows, 3, |row| Some(row.t / squared_strata(row)))
+    paths(rows, 3, |t, d| t / (d * d), |scale| [scale, 2.0, 0.0])
 }
 
-/// `t = d^p`, for a `p` of at most two decimals.
+/// `t = d^p`.
 pub(crate) fn powers<'a>(rows: &[&'a SummaryRow]) -> Vec<Path<'a>> {
-    paths(rows, 3, |row| {
-        let power = (100.0 * libm::log(row.t) / libm::log(row.d as f64)).round() / 100.0;
-        let excess = row.t - libm::pow(row.d as f64, power) * (1.0 + 1e-9);
-        (power > 0.0 && (-1e-8 * row.t..row.epsilon * row.epsilon).contains(&excess)).then_some(power)
-    })
+    paths(rows, 3, |t, d| libm::log(t) / libm::log(d), |power| [1.0, power, 0.0])
 }
 
 /// Sets of rows with one estimator, one `d` and one `t`, at several `ε`.
@@ -69,7 +110,7 @@ pub(crate) fn same_resource<'a>(rows: &[&'a SummaryRow]) -> Vec<Vec<&'a SummaryR
 }
 
 /// `(ln L / L)²`, the order of the risk along `t ∝ d²`.
-pub(crate) fn elbow_rate(d: f64) -> f64 {
-    let root = libm::log(log_factor(d)) / log_factor(d);
+pub(crate) fn elbow_rate(log_factor: f64) -> f64 {
+    let root = libm::log(log_factor) / log_factor;
     root * root
 }

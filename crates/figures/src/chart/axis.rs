@@ -9,15 +9,14 @@ enum Scale {
     Linear,
     /// Logarithmic, with ticks at powers of this base.
     Log(f64),
-    /// Linear, with no ticks.
-    Blank,
 }
 
 #[derive(Debug, Clone)]
 pub(crate) struct Axis {
     pub(super) label: String,
     scale: Scale,
-    /// Values past this do not widen the range, and are not drawn.
+    /// Values past these do not widen the range, and are drawn only as far as the frame.
+    floor: f64,
     ceiling: f64,
     /// Values that the range takes in, whatever the data.
     pub(super) includes: Vec<f64>,
@@ -40,7 +39,7 @@ impl Scale {
 
 impl Axis {
     fn new(label: &str, scale: Scale) -> Self {
-        Self { label: label.into(), scale, ceiling: f64::INFINITY, includes: Vec::new() }
+        Self { label: label.into(), scale, floor: f64::NEG_INFINITY, ceiling: f64::INFINITY, includes: Vec::new() }
     }
 
     pub(crate) fn linear(label: &str) -> Self {
@@ -51,10 +50,6 @@ impl Axis {
         Self::new(label, Scale::Log(10.0))
     }
 
-    pub(crate) fn blank(label: &str) -> Self {
-        Self::new(label, Scale::Blank)
-    }
-
     /// The number of strata, in powers of two.
     pub(crate) fn strata() -> Self {
         Self::new("strata, d", Scale::Log(2.0))
@@ -62,6 +57,10 @@ impl Axis {
 
     pub(crate) fn up_to(self, ceiling: f64) -> Self {
         Self { ceiling, ..self }
+    }
+
+    pub(crate) fn down_to(self, floor: f64) -> Self {
+        Self { floor, ..self }
     }
 
     pub(crate) fn including(self, values: &[f64]) -> Self {
@@ -75,8 +74,9 @@ impl Axis {
 
     /// The range of some values, with a margin that keeps markers off the frame.
     pub(super) fn span(&self, values: impl Iterator<Item = f64>) -> Span {
-        let places =
-            values.chain(self.includes.iter().copied()).map(|value| self.scale.forward(value.min(self.ceiling)));
+        let places = values
+            .chain(self.includes.iter().copied())
+            .map(|value| self.scale.forward(value.clamp(self.floor, self.ceiling)));
         let (low, high) = places
             .filter(|place| place.is_finite())
             .fold((f64::MAX, f64::MIN), |(low, high), place| (low.min(place), high.max(place)));
@@ -107,7 +107,6 @@ impl Span {
         let multiples =
             |step: f64, unit: f64| (self.low / unit / step).ceil() as i64..=(self.high / unit / step).floor() as i64;
         match self.scale {
-            Scale::Blank => Vec::new(),
             Scale::Linear => {
                 let power = magnitude((self.high - self.low) / 20.0);
                 let steps = [1.0, 2.0, 5.0, 10.0, 20.0, 50.0, 100.0].map(|step| step * libm::exp10(power.into()));

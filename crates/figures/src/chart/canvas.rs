@@ -14,6 +14,8 @@ use crate::font::{EM, FONT, Lettering, width};
 /// The distance between lines of text.
 pub(super) const LEADING: f64 = 108.0;
 const MARKER_RADIUS: f64 = 19.0;
+/// Half the width of the cap of an error bar.
+const CAP: f64 = 13.0;
 
 pub(super) type Place = (f64, f64);
 
@@ -50,7 +52,19 @@ impl Canvas<'_> {
         drawn(self.0.draw(&Rectangle::new(corners.map(pixel), RGBColor(level, level, level).filled())))
     }
 
-    /// Outlines one. Plotters' own outline ignores the thickness.
+    /// Fills a polygon with a grey.
+    pub(super) fn area(&self, corners: &[Place], level: u8) -> Result<()> {
+        let pixels: Vec<_> = corners.iter().copied().map(pixel).collect();
+        drawn(self.0.draw(&Polygon::new(pixels, RGBColor(level, level, level).filled())))
+    }
+
+    /// An upright line with a cap at each end.
+    pub(super) fn error_bar(&self, x: f64, [bottom, top]: [f64; 2], colour: RGBColor) -> Result<()> {
+        let cap = |y: f64| [(x, y), (x - CAP, y), (x + CAP, y), (x, y)];
+        self.line(&[&cap(bottom)[1..], &cap(top)[..3]].concat(), colour, 4, Dash::Solid)
+    }
+
+    /// Outlines a rectangle. Plotters' own outline ignores the thickness.
     pub(super) fn frame(&self, [(left, top), (right, bottom)]: [Place; 2], colour: RGBColor) -> Result<()> {
         self.line(
             &[(left, top), (right, top), (right, bottom), (left, bottom), (left, top), (right, top)],
@@ -80,7 +94,7 @@ impl Canvas<'_> {
             Fill::Pale => Some(pale(style.colour).filled()),
             Fill::Hollow => None,
         };
-        let edge = (style.fill != Fill::Solid || marker == super::Marker::Bar).then_some(edge);
+        let edge = (style.fill != Fill::Solid).then_some(edge);
         let corners: Vec<_> =
             marker.corners().into_iter().map(|(dx, dy)| pixel((x + radius * dx, y + radius * dy))).collect();
         if corners.is_empty() {

@@ -4,7 +4,7 @@ use plotters::style::text_anchor::HPos;
 use welfare_tables::Result;
 
 use super::canvas::{Canvas, LEADING, Place, wrap};
-use super::{GREY, Sample};
+use super::{BLACK, GREY, Sample};
 use crate::font::width;
 
 const SAMPLE: f64 = 150.0;
@@ -37,9 +37,10 @@ impl Legend {
             let (x, y) = (corner.0 + place.0, corner.1 + place.1);
             match sample {
                 Sample::Style(style) => {
-                    style.line.map_or(Ok(()), |dash| canvas.line(&[(x, y), (x + SAMPLE, y)], style.colour, 8, dash))?;
+                    style.line.map_or(Ok(()), |dash| canvas.line(&[(x, y), (x + SAMPLE, y)], style.colour, 7, dash))?;
                     canvas.marker((x + SAMPLE / 2.0, y), style)?;
                 }
+                Sample::ErrorBar => canvas.error_bar(x + SAMPLE / 2.0, [y + 32.0, y - 32.0], BLACK)?,
                 Sample::Shade(level) => {
                     let corners = [(x + 20.0, y - 32.0), (x + SAMPLE - 20.0, y + 32.0)];
                     canvas.shade(corners, *level)?;

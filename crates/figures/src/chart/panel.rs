@@ -2,18 +2,27 @@
 
 use std::collections::HashSet;
 
+use plotters::style::text_anchor::HPos;
 use welfare_tables::Result;
 
 use super::axis::Span;
-use super::canvas::{Canvas, Place};
-use super::{Dash, Layer, Marker, Panel, Point, Style};
+use super::canvas::{Canvas, LEADING, Place};
+use super::{Corner, Layer, Marker, Panel, Point, Style};
+use crate::font::width;
 
 /// Marks a value of 0 on a logarithmic axis, under its marker.
 pub(super) const ZERO: Marker = Marker::Polygon(3, 4);
 /// The side of a square in which a series draws one marker, as more could not be told apart.
-const GRAIN: f64 = 6.0;
+const GRAIN: f64 = 8.0;
 /// The markers of one series at that grain. A larger series gets a coarser one.
 const MANY: f64 = 500.0;
+
+/// An error bar that is shorter than this would lie inside its marker.
+const SHORTEST_BAR: f64 = 22.0;
+/// How far a line may stray from a point that it leaves out, which is a tenth of its thickness.
+const STRAY: f64 = 0.8;
+/// The room between a label and its point, or the frame.
+const LABEL_GAP: f64 = 20.0;
 
 pub(super) struct Frame {
     /// The top left corner.
@@ -41,6 +50,24 @@ fn clip(from: Place, to: Place) -> Option<[Place; 2]> {
     (enter <= leave).then(|| [at(enter), at(leave)])
 }
 
+/// A line without the points that make no visible difference. Curves have hundreds, and most lie straight.
+fn simplified(places: &[Place]) -> Vec<Place> {
+    let is_straight = |run: &[Place]| {
+        let (from, to) = (run[0], run[run.len() - 1]);
+        let (dx, dy) = (to.0 - from.0, to.1 - from.1);
+        run.iter().all(|at| ((at.0 - from.0) * dy - (at.1 - from.1) * dx).abs() <= STRAY * (dx * dx + dy * dy).sqrt())
+    };
+    let (mut kept, mut start) = (vec![places[0]], 0);
+    for end in 2..places.len() {
+        if !is_straight(&places[start..=end]) {
+            start = end - 1;
+            kept.push(places[start]);
+        }
+    }
+    kept.extend(places.last());
+    kept
+}
+
 impl Frame {
     /// From the unit square to the canvas.
     pub(super) fn at(&self, (x, y): Place) -> Place {
@@ -57,7 +84,7 @@ impl Frame {
                 None => runs.push(vec![self.at(from), self.at(to)]),
             }
         }
-        runs.iter().try_for_each(|run| canvas.line(run, style.colour, 8, dash))
+        runs.iter().try_for_each(|run| canvas.line(&simplified(run), style.colour, 7, dash))
     }
 
     fn markers(&self, canvas: &Canvas, style: &Style, points: &[Point]) -> Result<()> {
@@ -66,7 +93,7 @@ impl Frame {
             let (x, y) = (self.x.place(point.x), self.y.place(point.y));
             let place = self.at((x, y.max(0.0)));
             if !(0.0..=1.0).contains(&x)
-                || y > 0.98
+                || !(y == f64::NEG_INFINITY || (0.0..=0.99).contains(&y))
                 || !taken.insert(((place.0 / grain) as i32, (place.1 / grain) as i32))
             {
                 continue;
@@ -75,9 +102,8 @@ impl Frame {
                 canvas.marker((place.0, place.1 + 34.0), &Style { size: 0.7, ..Style::marker(super::BLACK, ZERO) })?;
             } else if let Some((low, high)) = point.bar {
                 let ends = [low, high].map(|end| self.at((x, self.y.place(end).clamp(0.0, 1.0))));
-                // A bar that is shorter than its marker would not be seen.
-                if ends[0].1 - ends[1].1 > 24.0 {
-                    canvas.line(&ends, style.colour, 5, Dash::Solid)?;
+                if ends[0].1 - ends[1].1 > SHORTEST_BAR * style.size {
+                    canvas.error_bar(place.0, ends.map(|end| end.1), style.colour)?;
                 }
             }
             canvas.marker(place, style)?;
@@ -85,21 +111,51 @@ impl Frame {
         Ok(())
     }
 
+    /// The place of a point, or the nearest in the frame.
+    fn nearest(&self, x: f64, y: f64) -> Place {
+        self.at((self.x.place(x).clamp(0.0, 1.0), self.y.place(y).clamp(0.0, 1.0)))
+    }
+
+    fn band(&self, canvas: &Canvas, level: u8, points: &[Point]) -> Result<()> {
+        let edges = points.iter().filter_map(|point| Some((point.x, point.bar?)));
+        let lower = edges.clone().map(|(x, (low, _))| self.nearest(x, low));
+        let upper = edges.rev().map(|(x, (_, high))| self.nearest(x, high));
+        let corners: Vec<_> = lower.chain(upper).collect();
+        match corners[..] {
+            // One design has no area, and gets a narrow one.
+            [low, high] => canvas.shade([(high.0 - LABEL_GAP, high.1), (low.0 + LABEL_GAP, low.1)], level),
+            _ => canvas.area(&corners, level),
+        }
+    }
+
+    fn label(&self, canvas: &Canvas, text: &str, corner: Corner, point: &Point) -> Result<()> {
+        let ((x, y), length) = (self.nearest(point.x, point.y), width(text));
+        let is_left = matches!(corner, Corner::AboveLeft | Corner::BelowLeft);
+        let is_above = matches!(corner, Corner::AboveLeft | Corner::AboveRight);
+        let left = if is_left { x - LABEL_GAP - length } else { x + LABEL_GAP };
+        let middle = y + LEADING * if is_above { -0.55 } else { 0.55 };
+        let ((least_x, least_y), (most_x, most_y)) = (self.corner, self.at((1.0, 0.0)));
+        let left = left.min(most_x - LABEL_GAP - length).max(least_x + LABEL_GAP);
+        canvas.text(text, (left, middle.min(most_y - LEADING / 2.0).max(least_y + LEADING / 2.0)), HPos::Left)
+    }
+
     pub(super) fn draw(&self, canvas: &Canvas, panel: &Panel) -> Result<()> {
         for layer in &panel.layers {
             match layer {
-                Layer::Shade(level, from, to) => {
+                Layer::Shade(_, level, from, to) => {
                     let [from, to] = [from, to].map(|x| self.x.place(*x).clamp(0.0, 1.0));
                     canvas.shade([self.at((from, 1.0)), self.at((to, 0.0))], *level)?;
                 }
-                Layer::Curve(style, function) => {
+                Layer::Band(_, level, points) => self.band(canvas, *level, points)?,
+                Layer::Curve(_, style, function) => {
                     let along = (0..=400).map(|step| self.x.value(f64::from(step) / 400.0));
                     self.line(canvas, style, along.map(|x| (x, function(x))))?;
                 }
-                Layer::Series(style, points) => {
+                Layer::Series(_, style, points) => {
                     self.line(canvas, style, points.iter().map(|point| (point.x, point.y)))?;
                     self.markers(canvas, style, points)?;
                 }
+                Layer::Label(text, corner, point) => self.label(canvas, text, *corner, point)?,
             }
         }
         Ok(())

@@ -15,7 +15,6 @@ pub(crate) enum Marker {
     Polygon(u8, u8),
     /// A star, likewise.
     Star(u8, u8),
-    Bar,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq)]
@@ -55,6 +54,10 @@ impl Style {
         Self { fill, ..self }
     }
 
+    pub(crate) fn sized(self, size: f64) -> Self {
+        Self { size, ..self }
+    }
+
     pub(crate) fn joined(self) -> Self {
         Self { line: Some(Dash::Solid), ..self }
     }
@@ -83,7 +86,6 @@ impl Marker {
             Self::Circle => Vec::new(),
             Self::Polygon(count, turn) => ring(count, turn, &|_| 0.8 + 1.6 / f64::from(count)),
             Self::Star(count, turn) => ring(2 * count, turn, &|corner| if corner % 2 == 0 { 1.5 } else { 0.58 }),
-            Self::Bar => vec![(-1.2, -0.08), (1.2, -0.08), (1.2, 0.08), (-1.2, 0.08)],
         }
     }
 }

@@ -1,17 +1,16 @@
-//! Risk as `d` grows, with `t` tied to it.
+//! Risk in the dense regime as `d` grows.
 
-use welfare_core::{Rate, Regime, Target, log_factor};
+use welfare_core::{Regime, Target, log_factor};
 use welfare_sweep::SummaryRow;
+use welfare_tables::significant;
 
-use super::risks::{GUIDE, Risks, Rows};
-use crate::chart::{Axis, Chart, Panel};
-use crate::numbers::{printed, superscript};
-use crate::paths::{self, Path, distinct, elbow_rate};
+use super::risks::{AVERAGE_EFFECT, BOUND, GUIDE, Risks, Rows};
+use crate::chart::{Axis, Chart, Corner, Panel};
+use crate::numbers::{printed, strata};
+use crate::paths::{self, distinct};
 use crate::pool::{Group, design_key};
 
-pub(super) fn factor(value: f64) -> String {
-    if value == 1.0 { String::new() } else { format!("{}·", printed(value)) }
-}
+const PROPORTIONAL: &str = "in proportion to L";
 
 /// The longest path `t = c·d²L` with its title, or else every dense cell with none.
 fn dense_rows<'a>(group: &Group<'a>) -> Option<(Risks<'a>, String)> {
@@ -20,27 +19,42 @@ fn dense_rows<'a>(group: &Group<'a>) -> Option<(Risks<'a>, String)> {
     let dense: Rows = dense.filter(|row| !["baseline-only", "no-data"].contains(&row.family.as_str())).collect();
     let all = Risks::of(&dense).filter(|risks| distinct(&risks.rows, |row| row.d).len() > 1)?;
     match paths::dense(&all.rows).first() {
-        Some(path) => Some((
-            Risks::of(&path.rows)?,
-            format!("t = {}d²L, ε = {}", factor(path.constant), printed(path.rows[0].epsilon)),
-        )),
+        Some(path) => Some((Risks::of(&path.rows)?, path.title())),
         None => Some((all, String::new())),
     }
 }
 
-pub(super) fn log_gain_panel(group: &Group, chart: &mut Chart) -> Option<String> {
-    let (risks, title) = dense_rows(group)?;
-    let mut panel = Panel::new(&title, Axis::linear("L = ln(e·d)"), Axis::log(&format!("{} / ρ", risks.name())));
-    risks.plot(group, chart, &mut panel, !title.is_empty(), |row| (log_factor(row.d as f64), row.rho.unwrap_or(1.0)));
-    chart.panels.push(panel);
-    Some(risks.explain())
+/// Marks the gap between the plug-in and the estimator that stands for the rate, at the largest `d`, and says it.
+fn mark_gain(group: &Group, risks: &Risks, panel: &mut Panel) -> Option<String> {
+    let last = |rows: Rows| {
+        let label = rows.first()?.estimator.clone();
+        let row = risks.rows.iter().filter(|row| row.estimator == label).max_by_key(|row| row.d)?;
+        Some((label, row.d, risks.point(row, log_factor(row.d as f64), row.rho?)?))
+    };
+    let ((plug_in, d, theirs), (name, own_d, ours)) = (last(group.of_family(&["plug-in"]))?, last(group.attaining())?);
+    (d == own_d && theirs.y > ours.y && ours.y > 0.0).then_some(())?;
+    let gain = printed(significant(theirs.y / ours.y, 2));
+    panel.curve(PROPORTIONAL, GUIDE, move |log| theirs.y * log / theirs.x);
+    panel.series("the gain", BOUND, [(ours.x, ours.y), (theirs.x, theirs.y)]);
+    panel.label(format!("{gain} times"), Corner::AboveLeft, (ours.x, (ours.y * theirs.y).sqrt()));
+    Some(format!(" At d = {}, the risk of {plug_in} is {gain} times that of {name}.", strata(d)))
 }
 
 pub(super) fn log_gain(group: &Group) -> Option<Chart> {
-    let mut chart = Chart::default();
-    let points = log_gain_panel(group, &mut chart)?;
+    let ((risks, title), mut chart) = (dense_rows(group)?, Chart::default());
+    let mut panel = Panel::new(&title, Axis::linear("L = ln(e·d)"), Axis::log(&format!("{} / ρ", risks.name())));
+    let gain = if title.is_empty() { None } else { mark_gain(group, &risks, &mut panel) };
+    let place = |row: &SummaryRow| (log_factor(row.d as f64), row.rho.unwrap_or(1.0));
+    risks.plot(group, &mut chart, &mut panel, !title.is_empty(), place);
+    if gain.is_some() {
+        chart.key(PROPORTIONAL, GUIDE);
+    }
+    chart.panels.push(panel);
     chart.caption = format!(
-        "The factor L in the dense regime. A plug-in's risk/ρ grows in proportion to L; that of an estimator which attains the rate does not grow. {points}"
+        "In the dense regime a plug-in loses a factor of L against the rate ρ, and an estimator that attains the rate \
+         does not, so the gap widens with the strata.{} {}",
+        gain.unwrap_or_default(),
+        risks.explain()
     );
     Some(chart)
 }
@@ -56,70 +70,13 @@ pub(super) fn kink_cost(group: &Group) -> Option<Chart> {
     let (mut chart, mut panel) =
         (Chart::default(), Panel::new(&title, Axis::strata(), Axis::log(&format!("t × {}", risks.name()))));
     risks.plot(group, &mut chart, &mut panel, !title.is_empty(), |row| (row.d as f64, 1.0 / row.t));
-    let style = chart.key("mean, for the average effect", group.pool.style(&smooth.rows[0].estimator));
-    panel.series(style, smooth.rows.iter().filter_map(|row| smooth.point(row, row.d as f64, 1.0 / row.t)));
+    let style = chart.key(AVERAGE_EFFECT, group.pool.style(&smooth.rows[0].estimator));
+    let points = smooth.rows.iter().filter_map(|row| smooth.point(row, row.d as f64, 1.0 / row.t));
+    panel.series(AVERAGE_EFFECT, style, points);
     chart.panels.push(panel);
     chart.caption = format!(
         "What the kink costs. The average treatment effect has no kink, and its risk is of order 1/t at every d. That of the welfare is of order 1/t only while d is bounded. {}",
         risks.explain()
     );
     Some(chart)
-}
-
-/// A panel for each of the longest paths, by rising constant, with a guide that depends on `d`.
-fn path_panels(
-    group: &Group,
-    find: for<'a> fn(&[&'a SummaryRow]) -> Vec<Path<'a>>,
-    most: usize,
-    title: fn(f64) -> String,
-    (name, guide): (&str, fn(f64, f64) -> f64),
-) -> Option<Chart> {
-    let all = Risks::of(&group.rows)?;
-    let mut paths: Vec<_> = find(&all.rows).into_iter().take(most).collect();
-    paths.sort_by(|a, b| a.constant.total_cmp(&b.constant));
-    let mut chart = Chart { shares_y: true, caption: all.explain(), ..Chart::default() };
-    for Path { constant, rows } in paths {
-        let (risks, heading) = (Risks::of(&rows)?, format!("{}, ε = {}", title(constant), printed(rows[0].epsilon)));
-        let ends: Vec<_> = rows.iter().map(|row| guide(constant, row.d as f64)).collect();
-        let mut panel = Panel::new(heading, Axis::strata(), Axis::log(risks.name()).including(&ends));
-        panel.curve(GUIDE, move |d| guide(constant, d.max(2.0)));
-        risks.plot(group, &mut chart, &mut panel, true, |row| (row.d as f64, 1.0));
-        chart.panels.push(panel);
-    }
-    chart.key(name, GUIDE);
-    Some(chart).filter(|chart| !chart.panels.is_empty())
-}
-
-pub(super) fn elbow(group: &Group) -> Option<Chart> {
-    let chart = path_panels(
-        group,
-        paths::elbow,
-        3,
-        |scale| format!("t = {}d²", factor(scale)),
-        ("(ln L / L)²", |_, d| elbow_rate(d)),
-    )?;
-    Some(Chart {
-        caption: format!(
-            "The elbow. Along t ∝ d² the paper's rate falls like (ln L / L)², while a plug-in's risk does not fall. {}",
-            chart.caption
-        ),
-        ..chart
-    })
-}
-
-pub(super) fn consistency(group: &Group) -> Option<Chart> {
-    let chart = path_panels(
-        group,
-        paths::powers,
-        6,
-        |power| format!("t = d{}", superscript(power)),
-        ("ρ(t, d)", |power, d| Rate::at(libm::pow(d, power), d).rho),
-    )?;
-    Some(Chart {
-        caption: format!(
-            "Consistency along t = dᵖ. By the paper, the risk can tend to 0 exactly when p is 2 or more. {}",
-            chart.caption
-        ),
-        ..chart
-    })
 }

@@ -21,12 +21,12 @@ fn bias_panel(group: &Group, chart: &mut Chart) -> Option<Panel> {
         Axis::linear("τ/σ"),
         Axis::linear("(E T − |τ|) / σ").up_to(2.0),
     );
-    panel.curve(Style::line(pale(GREY), Dash::Solid), |_| 0.0);
+    panel.curve("no bias", Style::line(pale(GREY), Dash::Solid), |_| 0.0);
     for (number, curve) in curves.iter().enumerate() {
         let style = group.pool.style(&curve.estimator);
         chart.key(&curve.estimator, style.joined());
-        panel.series(style.bare_line(), curve.points.iter().copied());
-        panel.series(style, curve.points.iter().copied().skip(2 * number % 24).step_by(24));
+        panel.series(&curve.estimator, style.bare_line(), curve.points.iter().copied());
+        panel.series(&curve.estimator, style, curve.points.iter().copied().skip(2 * number % 24).step_by(24));
     }
     Some(panel)
 }
@@ -34,11 +34,12 @@ fn bias_panel(group: &Group, chart: &mut Chart) -> Option<Panel> {
 fn polynomial_panel(chart: &mut Chart) -> Panel {
     let mut panel = Panel::new("approximations of |x|", Axis::linear("x"), Axis::linear("polynomial of degree D"));
     let along = || (-100..=100).map(|step| f64::from(step) / 100.0);
-    panel.series(chart.key("|x|", Style::line(pale(GREY), Dash::Solid)), along().map(|x| (x, x.abs())));
+    panel.series("|x|", chart.key("|x|", Style::line(pale(GREY), Dash::Solid)), along().map(|x| (x, x.abs())));
     for (degree, style) in [(2, Style::line(BLACK, Dash::Dotted)), (4, GUIDE), (12, Style::line(BLACK, Dash::Solid))] {
         let coefficients = chebyshev_approximation(degree);
         let value = |x: f64| coefficients.iter().rev().fold(0.0, |sum, coefficient| sum * x + coefficient);
-        panel.series(chart.key(format!("D = {degree}"), style), along().map(|x| (x, value(x))));
+        let name = format!("D = {degree}");
+        panel.series(&name, chart.key(&name, style), along().map(|x| (x, value(x))));
     }
     panel
 }
@@ -48,12 +49,13 @@ fn prior_panel(chart: &mut Chart) -> Panel {
         Panel::new(format!("priors of degree {PRIOR_DEGREE}"), Axis::linear("θ/α"), Axis::linear("prior mass"));
     let priors = MatchedPriors::of_degree(PRIOR_DEGREE);
     for (side, colour, fill) in [(Side::Low, BLACK, Fill::Solid), (Side::High, GREY, Fill::Pale)] {
-        let style = chart.key(format!("{side} prior"), Style::marker(colour, Marker::Circle).filled(fill));
+        let name = format!("{side} prior");
+        let style = chart.key(&name, Style::marker(colour, Marker::Circle).filled(fill));
         let mirrored =
             |(x, mass): (f64, f64)| if x == 0.0 { vec![(x, mass)] } else { vec![(-x, mass / 2.0), (x, mass / 2.0)] };
         for (x, mass) in priors.magnitudes(side).flat_map(mirrored) {
-            panel.series(style.bare_line(), [(x, 0.0), (x, mass)]);
-            panel.series(style, [(x, mass)]);
+            panel.series(&name, style.bare_line(), [(x, 0.0), (x, mass)]);
+            panel.series(&name, style, [(x, mass)]);
         }
     }
     panel

@@ -5,7 +5,7 @@ use welfare_sweep::{Measured, SummaryRow, worst_cases};
 
 use super::risks::{Rows, by_estimator, measured, root};
 use crate::chart::{Axis, Chart, Panel};
-use crate::numbers::{printed, strata};
+use crate::numbers::{strata, typed};
 use crate::paths::distinct;
 use crate::pool::{Group, group_by};
 
@@ -38,7 +38,7 @@ fn sweeps<'a>(rows: &[&'a SummaryRow]) -> Vec<Sweep<'a>> {
         place: epsilon,
     });
     let by_strata = longest(rows, epsilon, d).map(|rows| Sweep {
-        title: title(format!("ε = {}", printed(rows[0].epsilon)), &rows),
+        title: title(format!("ε = {}", typed(rows[0].epsilon)), &rows),
         rows,
         label: "strata, d",
         place: d,
@@ -61,13 +61,14 @@ pub(super) fn mechanisms(group: &Group) -> Option<Chart> {
         for sweep in &sweeps {
             let mut panel = Panel::new(&sweep.title, Axis::log(sweep.label), Axis::log(label));
             for rows in by_estimator(&sweep.rows) {
-                let style = chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator).joined());
+                let name = &rows[0].estimator;
+                let style = chart.key(name, group.pool.style(name).joined());
                 let worst = worst_cases(rows, |row| reading(row)?.value);
                 let mut points: Vec<_> =
                     worst.iter().filter_map(|row| measured((sweep.place)(row), reading(row)?, 1.0)).collect();
                 points.sort_by(|a, b| a.x.total_cmp(&b.x));
                 if !points.is_empty() {
-                    panel.series(style, points);
+                    panel.series(name, style, points);
                 }
             }
             chart.panels.extend(Some(panel).filter(|panel| !panel.layers.is_empty()));

@@ -3,13 +3,18 @@
 mod along_paths;
 mod channel_bound;
 mod coverage;
+mod elbow;
 mod kink;
+mod limit;
 mod mechanisms;
+mod near_ties;
 mod precision;
 mod rate;
+mod reach;
 mod regimes;
 mod resource;
 mod risks;
+mod zipper;
 
 use rayon::prelude::*;
 use welfare_tables::{Error, Result};
@@ -21,27 +26,33 @@ use crate::pool::{Group, Pool};
 /// A figure's name, what it needs, and how it is made.
 type Figure = (&'static str, &'static str, fn(&Group) -> Option<Chart>);
 
-const FIGURES: [Figure; 17] = [
+const FIGURES: [Figure; 19] = [
     (
         "risk-vs-rate",
         "cells where ρ exists: bounds = \"paper\", ε up to 1 and a target with a kink",
         rate::risk_vs_rate,
     ),
+    ("risk-vs-bound", "replicates in cells that have a channel_bound", channel_bound::risk_vs_bound),
     (
-        "risk-vs-bound",
-        "replicates at least-favourable, in cells that have a channel_bound",
-        channel_bound::risk_vs_bound,
+        "reach",
+        "replicates at ties for three or more d along t ∝ d²L, t ∝ d² or t = d^p, in the paper's model",
+        reach::reach,
     ),
-    ("reach", "replicates at ties for three or more d along t ∝ d²L, t ∝ d² or t = d^p", channel_bound::reach),
     ("risk-vs-resource", "at least three values of t at one d and ε", resource::risk_vs_resource),
     ("regimes", "cells where ρ exists", regimes::regimes),
     ("log-gain", "dense cells at two or more d", along_paths::log_gain),
     ("coverage", "replicates", coverage::coverage),
+    (
+        "near-ties",
+        "replicates at three or more sizes of constant or alternating contrasts, ties included",
+        near_ties::near_ties,
+    ),
+    ("zipper", "replicates of an interval at ties", zipper::zipper),
     ("length-vs-rate", "replicates of an interval other than wald, in cells where ρ exists", rate::length_vs_rate),
     ("two-strata", "at least three values of t at d = 2", resource::two_strata),
     ("kink-cost", "dense cells at two or more d, pooled with results for target = \"ate\"", along_paths::kink_cost),
-    ("elbow", "three or more d with t proportional to d², where ρ exists", along_paths::elbow),
-    ("consistency", "three or more d along t = d^p, where ρ exists", along_paths::consistency),
+    ("elbow", "three or more d with t proportional to d², where ρ exists", elbow::elbow),
+    ("consistency", "three or more d along t = d^p, where ρ exists", elbow::consistency),
     ("collapse", "two values of t that are each reached with two or more ε at one d", resource::collapse),
     ("paired-tv", "target = \"paired-tv\" with ε up to 1", rate::paired_tv),
     ("precision", "at least two values of n at one d and ε", precision::precision),
@@ -96,7 +107,7 @@ pub fn draw(pool: &Pool) -> Result<Gallery> {
                 .collect();
             let setting =
                 Some(group.describe()).filter(|words| !words.is_empty()).map(|words| format!(" Here {words}."));
-            let omits_ties = group.omits_ties && !["coverage", "kink", "reach"].contains(name);
+            let omits_ties = group.omits_ties && !["coverage", "kink", "near-ties", "reach", "zipper"].contains(name);
             let omission = if omits_ties { " Designs that were run at ties alone are left out." } else { "" };
             let caption = format!("{}{omission}{}", chart.caption, setting.unwrap_or_default());
             let (svg, letterings) = render(chart, &group.describe())?;

@@ -19,22 +19,24 @@ pub(super) fn precision(group: &Group) -> Option<Chart> {
             chart.key(format!("{} ({})", first.estimator, first.interval), group.pool.style(&first.estimator).joined());
         }
         for rows in estimators.into_iter().rev() {
-            let style = group.pool.style(&rows[0].estimator);
+            let (name, style) = (&rows[0].estimator, group.pool.style(&rows[0].estimator));
             // Clipping keeps any error, and any interval, within the width of the range.
             error.series(
+                name,
                 style.bare_line(),
                 in_order(rows.iter().filter_map(|row| Some((row.n as f64, row.worst_mse?.sqrt().min(width))))),
             );
             let worst = worst_cases(rows.iter().copied(), |row| row.mse.value);
-            error.series(style, worst.iter().filter_map(|row| measured(row.n as f64, root(row.mse), 1.0)));
+            error.series(name, style, worst.iter().filter_map(|row| measured(row.n as f64, root(row.mse), 1.0)));
             let ignores_kink = rows[0].interval == Interval::Wald && group.model.target != Target::Ate;
             if !ignores_kink && rows.iter().any(|row| row.half_length().is_some()) {
                 length.series(
+                    name,
                     style.bare_line(),
                     in_order(rows.iter().filter_map(|row| Some((row.n as f64, (2.0 * row.radius?).min(width))))),
                 );
                 let worst = worst_cases(rows.iter().copied(), |row| row.length.value);
-                length.series(style, worst.iter().filter_map(|row| measured(row.n as f64, row.length, 1.0)));
+                length.series(name, style, worst.iter().filter_map(|row| measured(row.n as f64, row.length, 1.0)));
             }
         }
         chart.panels.push(error);

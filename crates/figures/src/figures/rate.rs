@@ -1,96 +1,233 @@
-//! Risk against `ρ`, and length against `√ρ`.
+//! Risk against `ρ`, and length against `√ρ`, with a panel for each regime.
 
 use welfare_core::{Interval, Regime, Target};
 use welfare_sweep::{SummaryRow, worst_cases};
 
-use super::along_paths::log_gain_panel;
-use super::risks::{BOUND, GUIDE, Risks, Rows, by_estimator, measured};
-use crate::chart::{Axis, BLACK, Chart, Fill, Marker, Panel, Point, Style};
-use crate::pool::Group;
+use super::risks::{BAND, GUIDE, RESOURCE, Risks, Rows, by_estimator, measured, range_of, spread};
+use crate::chart::{Axis, BLACK, Chart, Corner, Fill, GREY, Marker, Panel, Point, Sample, Sharing, Style};
+use crate::numbers::{strata, typed};
+use crate::paths::distinct;
+use crate::pool::{Group, design_key, group_by};
 
-const REGIMES: [(Regime, Fill); 3] =
-    [(Regime::Dense, Fill::Solid), (Regime::Intermediate, Fill::Hollow), (Regime::Saturated, Fill::Pale)];
+/// By rising `ρ`, each with its formula.
+const REGIMES: [(Regime, &str); 3] =
+    [(Regime::Dense, "d²/(tL)"), (Regime::Intermediate, "ln²(e + d²L/t)/L²"), (Regime::Saturated, "1")];
+/// Markers darken as `d` grows. More than three steps could not be told apart.
+const FILLS: [Fill; 3] = [Fill::Hollow, Fill::Pale, Fill::Solid];
+const BETWEEN: &str = "between the bounds";
 
-pub(super) fn with_rate<'a>(group: &Group<'a>) -> Rows<'a> {
-    group.rows.iter().copied().filter(|row| row.rho.is_some()).collect()
+/// What is drawn against the rate.
+struct Quantity<'a> {
+    /// For an axis.
+    name: &'a str,
+    /// The order that the paper gives it, by name and from `ρ`.
+    order: (&'static str, fn(f64) -> f64),
+    /// A row's point at some `x`, over a scale.
+    point: &'a dyn Fn(&SummaryRow, f64, f64) -> Option<Point>,
+    /// What no protocol can beat, and what the row's estimator is sure to keep to.
+    bounds: fn(&SummaryRow) -> [Option<f64>; 2],
 }
 
-/// Adds each estimator's points, filled by regime.
-pub(super) fn plot_by_regime(
-    group: &Group,
-    chart: &mut Chart,
-    panel: &mut Panel,
-    rows: &[&SummaryRow],
-    point: impl Fn(&SummaryRow) -> Option<Point>,
-) {
-    let estimators = by_estimator(rows);
-    let styles: Vec<_> =
-        estimators.iter().map(|rows| chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator))).collect();
-    for (regime, fill) in REGIMES.into_iter().filter(|(regime, _)| rows.iter().any(|row| row.regime == Some(*regime))) {
-        chart.key(regime.name(), Style::marker(BLACK, Marker::Circle).filled(fill));
-        for (rows, style) in estimators.iter().zip(&styles).rev() {
-            panel.series(
-                style.filled(fill),
-                rows.iter().filter(|row| row.regime == Some(regime)).filter_map(|row| point(row)),
-            );
-        }
+impl Quantity<'_> {
+    fn order_at(&self, row: &SummaryRow) -> f64 {
+        self.order.1(row.rho.unwrap_or(1.0))
+    }
+
+    /// In the saturated regime `ρ` is 1 throughout, so `t` takes its place.
+    fn x(&self, row: &SummaryRow) -> f64 {
+        if row.regime == Some(Regime::Saturated) { row.t } else { self.order_at(row) }
+    }
+
+    fn axis(&self, regime: Regime) -> Axis {
+        Axis::log(if regime == Regime::Saturated { RESOURCE } else { self.order.0 })
+    }
+
+    fn points(&self, rows: &[&SummaryRow], scale: impl Fn(&SummaryRow) -> f64) -> Vec<Point> {
+        let mut points: Vec<_> = rows.iter().filter_map(|row| (self.point)(row, self.x(row), scale(row))).collect();
+        points.sort_by(|a, b| a.x.total_cmp(&b.x));
+        points
+    }
+
+    /// Each design's `x`, its lower bound, and the least upper bound among its estimators.
+    fn band(&self, rows: &[&SummaryRow]) -> Vec<(f64, f64, f64)> {
+        let of_design = |rows: Rows| {
+            let low = rows.iter().find_map(|row| (self.bounds)(row)[0]).filter(|low| *low > 0.0)?;
+            let private = rows.iter().filter(|row| row.private);
+            Some((self.x(rows[0]), low, private.filter_map(|row| (self.bounds)(row)[1]).reduce(f64::min)?))
+        };
+        let designs = group_by(rows.iter().copied(), |row| design_key(row));
+        let mut band: Vec<_> = designs.into_iter().filter_map(of_design).collect();
+        band.sort_by(|a, b| a.0.total_cmp(&b.0));
+        band
     }
 }
 
-fn risk_panel(group: &Group, chart: &mut Chart) -> Option<String> {
-    let risks = Risks::of(&with_rate(group))?;
-    let mut panel = Panel::new("", Axis::log("minimax rate, ρ(t, d)"), Axis::log(risks.name()));
-    panel.curve(GUIDE, |rho| rho);
-    panel.series(
-        BOUND,
-        risks.rows.iter().filter_map(|row| Some((row.rho?, row.lower_bound?))).filter(|point| point.1 > 0.0),
+/// The rows at one `d` and one `ε`, whose points are joined.
+struct Line<'a> {
+    name: String,
+    fill: Fill,
+    rows: Rows<'a>,
+}
+
+/// For up to three values of `d`, the rows at one `ε`. Those with the most regimes and designs are taken.
+fn lines<'a>(rows: &[&'a SummaryRow]) -> Vec<Line<'a>> {
+    let sweeps = group_by(rows.iter().copied(), |row| (row.d, row.epsilon.to_bits())).into_iter();
+    let worth = |rows: &Rows| (distinct(rows, |row| row.regime).len(), distinct(rows, |row| row.n).len());
+    let mut sweeps: Vec<_> = sweeps.map(|rows| (worth(&rows), rows)).collect();
+    sweeps.sort_by_key(|(worth, rows)| (rows[0].d, std::cmp::Reverse((*worth, rows[0].epsilon.to_bits()))));
+    sweeps.dedup_by_key(|(_, rows)| rows[0].d);
+    let mut worths: Vec<_> = sweeps.iter().map(|sweep| sweep.0).collect();
+    worths.sort_unstable();
+    let least = worths[worths.len().saturating_sub(FILLS.len())];
+    let chosen =
+        spread(sweeps.into_iter().filter(|sweep| sweep.0 >= least).map(|sweep| sweep.1).collect(), FILLS.len());
+    let fills = &FILLS[FILLS.len() - chosen.len()..];
+    let line = |(rows, fill): (Rows<'a>, &Fill)| Line {
+        name: format!("d = {}, ε = {}", strata(rows[0].d), typed(rows[0].epsilon)),
+        fill: *fill,
+        rows,
+    };
+    chosen.into_iter().zip(fills).map(line).collect()
+}
+
+fn within<'a>(regime: Regime, rows: &[&'a SummaryRow]) -> Rows<'a> {
+    rows.iter().copied().filter(|row| row.regime == Some(regime)).collect()
+}
+
+/// Every estimator along the lines, over the band between the bounds.
+fn regime_panel(group: &Group, (regime, formula): (Regime, &str), quantity: &Quantity, lines: &[Line]) -> Panel {
+    let mut panel = Panel::new(format!("{regime}: ρ = {formula}"), quantity.axis(regime), Axis::log(quantity.name));
+    for line in lines {
+        panel.band(&format!("{BETWEEN}; {}", line.name), BAND, quantity.band(&within(regime, &line.rows)));
+    }
+    panel.curve(quantity.order.0, GUIDE, move |x| if regime == Regime::Saturated { 1.0 } else { x });
+    for line in lines {
+        for rows in by_estimator(&within(regime, &line.rows)).into_iter().rev() {
+            let style = group.pool.style(&rows[0].estimator).filled(line.fill).sized(0.8).joined();
+            panel.series(&format!("{}; {}", rows[0].estimator, line.name), style, quantity.points(&rows, |_| 1.0));
+        }
+    }
+    panel
+}
+
+/// One estimator over the order, in every design. On this scale the Monte Carlo error shows.
+fn ratio_panel(group: &Group, regime: Regime, quantity: &Quantity, rows: &[&SummaryRow], lines: &[Line]) -> Panel {
+    let (estimator, mut others) = (&rows[0].estimator, within(regime, rows));
+    let axis = Axis::log(&format!("ratio to {}", quantity.order.0));
+    let mut panel = Panel { height: 0.62, ..Panel::new(format!("{estimator} alone"), quantity.axis(regime), axis) };
+    let mut joined = Vec::new();
+    for line in lines {
+        let is_on_line = |row: &mut &SummaryRow| (row.d, row.epsilon) == (line.rows[0].d, line.rows[0].epsilon);
+        joined.push((line, others.extract_if(.., is_on_line).collect::<Rows>()));
+    }
+    let ratios = |rows: &[&SummaryRow]| quantity.points(rows, |row| quantity.order_at(row));
+    let dots = ratios(&others).into_iter().map(|point| Point { bar: None, ..point });
+    panel.series(&format!("{estimator}; other designs"), other_designs(), dots);
+    for (line, rows) in joined {
+        let style = group.pool.style(estimator).filled(line.fill).sized(0.6).joined();
+        panel.series(&format!("{estimator}; {}", line.name), style, ratios(&rows));
+    }
+    panel
+}
+
+fn other_designs() -> Style {
+    Style::marker(GREY, Marker::Circle).sized(0.35)
+}
+
+/// The chart of one row for each design and estimator. Its caption says what the lower panels show.
+fn by_regime(group: &Group, rows: &[&SummaryRow], quantity: &Quantity) -> Option<Chart> {
+    let first = &rows.first()?.estimator;
+    let leading = group.attaining().first().map(|row| &row.estimator);
+    let leading = leading.filter(|label| rows.iter().any(|row| row.estimator == **label)).unwrap_or(first);
+    let (lines, own) = (lines(rows), rows.iter().copied().filter(|row| row.estimator == *leading).collect::<Rows>());
+    let regimes: Vec<_> = REGIMES.into_iter().filter(|(regime, _)| !within(*regime, rows).is_empty()).collect();
+    let mut chart = Chart { columns: Some(regimes.len()), sharing: Sharing::Rows, ..Chart::default() };
+    chart.panels.extend(regimes.iter().map(|regime| regime_panel(group, *regime, quantity, &lines)));
+    chart.panels.extend(regimes.iter().map(|(regime, _)| ratio_panel(group, *regime, quantity, &own, &lines)));
+    for ((regime, _), panel) in regimes.iter().zip(&mut chart.panels) {
+        // Both panels of a regime take in all its designs, so that they line up.
+        let places: Vec<_> = within(*regime, rows).iter().map(|row| quantity.x(row)).collect();
+        panel.x = panel.x.clone().including(&places);
+        if *regime == Regime::Saturated {
+            panel.y = panel.y.clone().including(&[1.0, 3.0]);
+            panel.label(format!("{} = 1", quantity.order.0), Corner::AboveRight, (0.0, 1.0));
+        }
+    }
+    for column in 0..regimes.len() {
+        chart.panels[regimes.len() + column].x = chart.panels[column].x.clone();
+    }
+
+    for rows in by_estimator(&lines.iter().flat_map(|line| line.rows.iter().copied()).collect::<Rows>()) {
+        chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator).joined());
+    }
+    chart.key(format!("equal to {}", quantity.order.0), GUIDE);
+    chart.note(BETWEEN, Sample::Shade(BAND));
+    for line in &lines {
+        chart.key(&line.name, Style::marker(BLACK, Marker::Circle).filled(line.fill));
+    }
+    if distinct(&own, |row| (row.d, row.epsilon.to_bits())).len() > lines.len() {
+        chart.key("other designs", other_designs());
+    }
+    let ratios = quantity.points(&own, |row| quantity.order_at(row));
+    chart.caption = format!(
+        "Over {} designs, the ratio of {leading} to {} is {} (lower panels).",
+        ratios.len(),
+        quantity.order.0,
+        range_of(ratios.iter().map(|point| point.y))
     );
-    plot_by_regime(group, chart, &mut panel, &risks.rows, |row| risks.point(row, row.rho?, 1.0));
-    chart.key("MSE = ρ", GUIDE);
-    chart.key("lower bound", BOUND);
-    chart.panels.push(panel);
-    Some(risks.explain())
+    Some(chart)
+}
+
+fn with_rate<'a>(group: &Group<'a>) -> Rows<'a> {
+    group.rows.iter().copied().filter(|row| row.rho.is_some()).collect()
 }
 
 pub(super) fn risk_vs_rate(group: &Group) -> Option<Chart> {
-    let mut chart = Chart::default();
-    let points = risk_panel(group, &mut chart)?;
-    chart.caption = format!(
-        "Risk against the paper's rate ρ. An estimator that attains the rate runs parallel to the dashed line. {points} \
-         The lower bound is ours, and holds for every locally private protocol."
+    let risks = Risks::of(&with_rate(group))?;
+    let quantity = Quantity {
+        name: risks.name(),
+        order: ("ρ", |rho| rho),
+        point: &|row, x, scale| risks.point(row, x, scale),
+        bounds: |row| [row.lower_bound, row.worst_mse],
+    };
+    let chart = by_regime(group, &risks.rows, &quantity)?;
+    let caption = format!(
+        "An estimator attains the paper's rate ρ if its risk stays within a constant factor of it in every regime. {} {} \
+         Lines join the designs at one d. The band runs from our lower bound, which holds for every locally private \
+         protocol, to the least worst case that is guaranteed here.",
+        chart.caption,
+        risks.explain()
     );
-    Some(chart)
+    Some(Chart { caption, ..chart })
 }
 
 pub(super) fn paired_tv(group: &Group) -> Option<Chart> {
-    let mut chart = Chart::default();
-    let points = risk_panel(group, &mut chart).filter(|_| group.model.target == Target::PairedTv)?;
-    let beside = log_gain_panel(group, &mut chart).map_or("", |_| " Beside it, risk/ρ in the dense regime as d grows.");
-    chart.caption = format!(
-        "The total variation distance of a paired distribution from uniform, for which the paper gives the same rate ρ.{beside} {points}"
-    );
-    Some(chart)
+    (group.model.target == Target::PairedTv).then_some(())?;
+    let chart = risk_vs_rate(group)?;
+    let subject =
+        "The total variation distance of a paired distribution from uniform has the same rate as the welfare.";
+    Some(Chart { caption: format!("{subject} {}", chart.caption), ..chart })
 }
 
 pub(super) fn length_vs_rate(group: &Group) -> Option<Chart> {
     let rows =
         worst_cases(with_rate(group).into_iter().filter(|row| row.interval != Interval::Wald), |row| row.length.value);
-    rows.first()?;
-    let (mut chart, mut panel) =
-        (Chart::default(), Panel::new("", Axis::log("√ρ(t, d)"), Axis::log("mean interval length")));
-    panel.curve(GUIDE, |root| root);
-    panel.series(
-        BOUND,
-        rows.iter().filter_map(|row| Some((row.rho?.sqrt(), row.length_lower_bound?))).filter(|point| point.1 > 0.0),
-    );
-    plot_by_regime(group, &mut chart, &mut panel, &rows, |row| measured(row.rho?.sqrt(), row.length, 1.0));
-    chart.key("length = √ρ", GUIDE);
-    chart.key("lower bound", BOUND);
-    chart.panels.push(panel);
-    chart.caption = format!(
-        "The largest mean length over patterns against √ρ, the paper's order for an honest interval. A length of {} is the \
-         target's whole range. Wald intervals are left out, since they do not cover. The lower bound is ours.",
+    let quantity = Quantity {
+        name: "largest mean length",
+        order: ("√ρ", f64::sqrt),
+        point: &|row, x, scale| measured(x, row.length, scale),
+        bounds: |row| {
+            let radius = row.radius.filter(|_| row.interval == Interval::Certified);
+            [row.length_lower_bound, radius.map(|radius| (2.0 * radius).min(row.model().width()))]
+        },
+    };
+    let chart = by_regime(group, &rows, &quantity)?;
+    let caption = format!(
+        "The paper's order for the length of an honest interval is √ρ. {} Each point is the largest mean length over a \
+         design's patterns, and {} is the target's whole range. Wald intervals are left out, since they do not cover. The \
+         band runs from our lower bound to the shortest certified interval.",
+        chart.caption,
         group.model.width()
     );
-    Some(chart)
+    Some(Chart { caption, ..chart })
 }

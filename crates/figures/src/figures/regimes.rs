@@ -1,72 +1,64 @@
-//! The `(d, t)` plane, coloured by risk/ρ.
+//! The plane of designs, its three regimes, and how far each design's risk is from `ρ`.
 
 use plotters::style::RGBColor;
 use welfare_core::Rate;
-use welfare_sweep::{SummaryRow, worst_cases};
 
-use super::risks::GUIDE;
-use crate::chart::{Axis, BLACK, Chart, Dash, Marker, Panel, Style};
-use crate::numbers::printed;
+use super::risks::{BOUND, Risks, Rows, SHADES, density, extent, range_of};
+use crate::chart::{Axis, Chart, Corner, Fill, Marker, Panel, Style};
 use crate::pool::Group;
 
-/// The edges of the classes of risk/ρ, and their colours, which are steps of viridis and darken as the ratio rises.
-const EDGES: [f64; 6] = [0.03, 0.1, 0.3, 1.0, 3.0, 10.0];
-const COLOURS: [RGBColor; 7] = [
-    RGBColor(233, 213, 27),
-    RGBColor(144, 215, 67),
-    RGBColor(53, 183, 121),
-    RGBColor(33, 145, 140),
-    RGBColor(49, 104, 142),
-    RGBColor(68, 57, 131),
-    RGBColor(68, 1, 84),
+/// The classes of risk over `ρ`: each one's name, its upper edge, and a look that differs in shape and darkens.
+const CLASSES: [(&str, f64, RGBColor, Marker, Fill); 5] = [
+    ("below 0.01", 0.01, RGBColor(90, 90, 90), Marker::Polygon(3, 4), Fill::Hollow),
+    ("0.01 to 0.1", 0.1, RGBColor(0, 114, 178), Marker::Circle, Fill::Hollow),
+    ("0.1 to 1", 1.0, RGBColor(0, 114, 178), Marker::Polygon(4, 1), Fill::Solid),
+    ("1 to 10", 10.0, RGBColor(213, 94, 0), Marker::Polygon(3, 0), Fill::Solid),
+    ("above 10", f64::INFINITY, RGBColor(0, 0, 0), Marker::Star(4, 1), Fill::Solid),
 ];
+/// The points along the curved boundary.
+const STEPS: u32 = 40;
+
+/// Adds the ground and the name of each regime, under designs that lie between these values of `d` and of `t/(d²L)`.
+fn add_regimes(panel: &mut Panel, (least_d, most_d): (f64, f64), (lowest, highest): (f64, f64)) {
+    // They reach well past the frame, at which they are cut.
+    let (from, to) = (least_d / 8.0, most_d * 8.0);
+    let strata = (0..=STEPS).map(|step| from * libm::pow(to / from, f64::from(step) / f64::from(STEPS)));
+    let saturated = |d: f64| {
+        let (saturated, dense) = Rate::boundaries(d.max(2.0));
+        saturated / dense
+    };
+    panel.band("intermediate", SHADES[1], strata.clone().map(|d| (d, saturated(d), 1.0)));
+    panel.band("saturated", SHADES[0], strata.map(|d| (d, 0.0, saturated(d))));
+    panel.curve("where the dense regime begins", BOUND, |_| 1.0);
+    panel.curve("where the saturated regime ends", BOUND, saturated);
+    let [bottom, top] = [lowest.min(saturated(most_d)) / 3.0, highest.max(1.0) * 10.0];
+    panel.x = panel.x.clone().down_to(least_d).up_to(most_d);
+    panel.y = panel.y.clone().including(&[bottom, top]).down_to(bottom);
+    panel.label("dense", Corner::BelowLeft, (f64::MAX, f64::MAX));
+    panel.label("intermediate", Corner::AboveLeft, (f64::MAX, libm::pow(saturated(most_d), 0.62)));
+    panel.label("saturated", Corner::AboveRight, (0.0, 0.0));
+}
 
 pub(super) fn regimes(group: &Group) -> Option<Chart> {
-    let leading: Vec<_> = group.leading().into_iter().filter(|row| row.rho.is_some()).collect();
-    let first = leading.first()?;
-    let resource = Axis::log("t = nε²").including(&<[f64; 2]>::from(Rate::boundaries(first.d as f64)));
-    let mut panel = Panel::new(format!("{}: largest MSE / ρ", first.estimator), Axis::strata(), resource);
-    let (mut chart, boundary) = (Chart::default(), Style::line(BLACK, Dash::Solid));
-    let [predicted, measured] = [false, true].map(|is_measured| {
-        worst_cases(leading.iter().copied(), |row| row.risk().filter(|_| row.mse.value.is_some() == is_measured))
-    });
-    let boundaries = |d: f64| Rate::boundaries(if d >= 2.0 { d } else { f64::NAN });
-    let class = |row: &SummaryRow| {
-        let ratio = row.risk()? / row.rho?;
-        Some(EDGES.partition_point(|edge| *edge <= ratio))
-    };
-    let markers = [(&predicted, Marker::Polygon(4, 1)), (&measured, Marker::Circle)];
-    for (rows, marker) in markers {
-        for (number, colour) in COLOURS.into_iter().enumerate() {
-            panel.series(
-                Style::marker(colour, marker),
-                rows.iter().filter(|row| class(row) == Some(number)).map(|row| (row.d as f64, row.t)),
-            );
+    let risks = Risks::of(&group.leading().into_iter().filter(|row| row.rho.is_some()).collect::<Rows>())?;
+    let ratios: Vec<_> = risks.rows.iter().filter_map(|row| Some((*row, risks.point(row, 0.0, row.rho?)?.y))).collect();
+    let (estimator, mut chart) = (&risks.rows[0].estimator, Chart::default());
+    let mut panel = Panel::new(format!("{estimator}: {} / ρ", risks.name()), Axis::strata(), Axis::log("t / (d²L)"));
+    let (strata, densities) = (risks.rows.iter().map(|row| row.d as f64), risks.rows.iter().map(|row| density(row)));
+    add_regimes(&mut panel, extent(strata)?, extent(densities)?);
+    let class_of = |ratio: f64| CLASSES.iter().position(|class| ratio < class.1);
+    for (number, (name, _, colour, marker, fill)) in CLASSES.into_iter().enumerate() {
+        let members = ratios.iter().filter(|(_, ratio)| class_of(*ratio) == Some(number));
+        let points: Vec<_> = members.map(|(row, _)| (row.d as f64, density(row))).collect();
+        if !points.is_empty() {
+            panel.series(name, chart.key(name, Style::marker(colour, marker).filled(fill)).sized(0.85), points);
         }
     }
-    for (number, colour) in COLOURS
-        .into_iter()
-        .enumerate()
-        .filter(|(number, _)| predicted.iter().chain(&measured).any(|row| class(row) == Some(*number)))
-    {
-        let text = match (
-            number.checked_sub(1).map(|below| printed(EDGES[below])),
-            EDGES.get(number).map(|edge| printed(*edge)),
-        ) {
-            (Some(low), Some(high)) => format!("{low}–{high}"),
-            (Some(low), None) => format!("above {low}"),
-            (None, high) => format!("below {}", high.unwrap_or_default()),
-        };
-        chart.key(text, Style { size: 1.5, ..Style::marker(colour, Marker::Circle) });
-    }
-    if !predicted.is_empty() {
-        chart.key("predicted, before clipping", Style::marker(BLACK, markers[0].1));
-    }
-    panel.curve(chart.key("dense above", boundary), move |d| boundaries(d).1);
-    panel.curve(chart.key("saturated below", GUIDE), move |d| boundaries(d).0);
     chart.panels.push(panel);
-    chart.caption = "The plane of d and t. The dense regime lies above the solid line, t = d²L, the saturated one below the dashed line, and the \
-                     intermediate one between them. Colour gives the largest MSE over patterns, divided by ρ. Circles are measured, and squares predicted."
-        .into();
+    chart.caption = format!(
+        "Where the designs lie among the three regimes. Across them all, the risk of {estimator} is {} times ρ. {}",
+        range_of(ratios.iter().map(|(_, ratio)| *ratio)),
+        risks.explain()
+    );
     Some(chart)
 }

@@ -1,12 +1,20 @@
 //! What most figures plot: each design's largest risk over patterns.
 
+use welfare_core::Rate;
 use welfare_sweep::{Measured, SummaryRow, worst_cases};
 
-use crate::chart::{BLACK, Chart, Dash, GREY, Marker, Panel, Point, Style};
+use crate::chart::{BLACK, Chart, Dash, GREY, Panel, Point, Style};
+use crate::numbers::printed;
 use crate::pool::{Group, group_by};
 
 pub(super) const GUIDE: Style = Style::line(BLACK, Dash::Dashed);
-pub(super) const BOUND: Style = Style::marker(GREY, Marker::Bar);
+pub(super) const BOUND: Style = Style::line(GREY, Dash::Solid);
+/// The greys of the saturated and the intermediate regime.
+pub(super) const SHADES: [u8; 2] = [216, 238];
+/// The grey of the band between the bounds.
+pub(super) const BAND: u8 = 214;
+pub(super) const RESOURCE: &str = "t = nε²";
+pub(super) const AVERAGE_EFFECT: &str = "mean, for the average effect";
 /// The most estimators in one figure.
 const MOST_ESTIMATORS: usize = 24;
 
@@ -71,9 +79,7 @@ impl<'a> Risks<'a> {
             ""
         };
         match self.is_measured {
-            true => format!(
-                "Each point is the largest measured MSE over a design's patterns; bars of 1.96 Monte Carlo standard errors show where they outgrow the marker.{unsearched}{shown}"
-            ),
+            true => format!("Each point is the largest measured MSE over a design's patterns.{unsearched}{shown}"),
             false => format!(
                 "Each point is the largest predicted MSE before clipping over a design's patterns; nothing was simulated.{shown}"
             ),
@@ -102,7 +108,7 @@ impl<'a> Risks<'a> {
                 let mut points: Vec<_> =
                     rows.iter().filter_map(|row| self.point(row, place(row).0, place(row).1)).collect();
                 points.sort_by(|a, b| a.x.total_cmp(&b.x));
-                panel.series(if on_a_path { style.joined() } else { style }, points);
+                panel.series(&rows[0].estimator, if on_a_path { style.joined() } else { style }, points);
             }
         }
     }
@@ -142,5 +148,26 @@ pub(super) fn shown(group: &Group, sweeps: &[Rows]) -> String {
 }
 
 pub(super) fn title(row: &SummaryRow) -> String {
-    format!("d = {}, ε = {}", crate::numbers::strata(row.d), crate::numbers::printed(row.epsilon))
+    format!("d = {}, ε = {}", crate::numbers::strata(row.d), crate::numbers::typed(row.epsilon))
+}
+
+/// How far a design lies into the dense regime, which begins at 1.
+pub(super) fn density(row: &SummaryRow) -> f64 {
+    row.t / Rate::boundaries(row.d as f64).1
+}
+
+pub(super) const DENSITY: &str = "t / (d²L), dense from 1";
+
+/// The least and the largest of some numbers.
+pub(super) fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
+    values.into_iter().map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
+/// The same in words, as `0.12 to 0.76`.
+pub(super) fn range_of(values: impl IntoIterator<Item = f64>) -> String {
+    match extent(values).map(|(low, high)| (printed(low), printed(high))) {
+        Some((low, high)) if low != high => format!("{low} to {high}"),
+        Some((only, _)) => only,
+        None => String::new(),
+    }
 }

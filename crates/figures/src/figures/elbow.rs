@@ -1,0 +1,98 @@
+//! Whether the risk tends to 0: along `t ∝ d²`, and along other powers of `d`.
+//!
+//! At the sizes that can be simulated the risk has not settled to its order. So each figure has a measured panel, with
+//! no order drawn in it, and a computed one.
+
+use super::limit::{self, APPROXIMATE, BETWEEN};
+use super::risks::{BAND, BOUND, GUIDE, Risks, in_order, spread};
+use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Fill, Panel, Sample, Style};
+use crate::numbers::{formula, typed};
+use crate::paths::{self, elbow_rate};
+use crate::pool::Group;
+
+const CHANNEL: &str = "computed: the best possible with these messages";
+const ORDER: &str = "a constant times (ln L / L)²";
+const DOTTED: Style = Style::line(BLACK, Dash::Dotted);
+const COMPUTED: &str = "computed, far past that";
+/// The least risk that a computed panel shows. Past the elbow a band drops below any such floor almost at once.
+const FLOOR: f64 = 1e-13;
+/// The most powers of `d`, and the fills that tell them apart, by rising power.
+const FILLS: [Fill; 3] = [Fill::Hollow, Fill::Pale, Fill::Solid];
+
+fn computed_panel() -> Panel {
+    Panel::new(COMPUTED, limit::axis(), Axis::log("least possible risk").down_to(FLOOR))
+}
+
+pub(super) fn elbow(group: &Group) -> Option<Chart> {
+    let path = paths::elbow(&Risks::of(&group.rows)?.rows).into_iter().next()?;
+    let (risks, mut chart) = (Risks::of(&path.rows)?, Chart::default());
+    let mut panel = Panel::new(path.title(), Axis::strata(), Axis::log(risks.name()));
+    let bound = in_order(path.rows.iter().filter_map(|row| Some((row.d as f64, row.channel_bound?))));
+    let has_bound = !bound.is_empty();
+    panel.series(CHANNEL, DOTTED, bound);
+    risks.plot(group, &mut chart, &mut panel, true, |row| (row.d as f64, 1.0));
+    chart.panels.push(panel);
+    if has_bound {
+        chart.key(CHANNEL, DOTTED);
+    }
+    chart.caption = format!(
+        "Along t ∝ d² a plug-in's risk does not fall as the strata multiply, and the least possible risk does. {}",
+        risks.explain()
+    );
+    if let Some(bounds) = limit::along(group, path.formula) {
+        let (mut panel, last) = (computed_panel(), bounds[bounds.len() - 1]);
+        let constant = libm::exp(last.ln_lower.midpoint(last.ln_upper)) / elbow_rate(last.log_factor);
+        panel.band(BETWEEN, BAND, limit::band(&bounds, |_| 0.0));
+        panel.series(ORDER, GUIDE, bounds.iter().map(|at| (at.log_factor, constant * elbow_rate(at.log_factor))));
+        chart.panels.push(panel);
+        chart.note(BETWEEN, Sample::Shade(BAND));
+        chart.key(ORDER, GUIDE);
+        chart.caption += &format!(
+            " On the right it settles to the paper's order, (ln L / L)², whose constant is set at the last L. {APPROXIMATE}"
+        );
+    }
+    Some(chart)
+}
+
+pub(super) fn consistency(group: &Group) -> Option<Chart> {
+    let risks = Risks::of(&group.leading())?;
+    let mut paths = paths::powers(&risks.rows);
+    paths.sort_by(|a, b| a.constant.total_cmp(&b.constant));
+    let paths = spread(paths, FILLS.len());
+    let (estimator, mut chart) = (&paths.first()?.rows[0].estimator, Chart::default());
+    let mut measured = Panel::new(estimator, Axis::strata(), Axis::log(risks.name()));
+    let (mut computed, mut labels) = (computed_panel(), Vec::new());
+    for (path, fill) in paths.iter().zip(FILLS) {
+        let name = format!("p = {}", typed(path.constant));
+        let mut points: Vec<_> = path.rows.iter().filter_map(|row| risks.point(row, row.d as f64, 1.0)).collect();
+        points.sort_by(|a, b| a.x.total_cmp(&b.x));
+        let style = chart.key(path.title(), group.pool.style(estimator).filled(fill).joined());
+        measured.label(&name, Corner::BelowLeft, *points.last()?);
+        measured.series(&path.title(), style, points);
+        if let Some(bounds) = limit::along(group, path.formula) {
+            let band: Vec<_> = limit::band(&bounds, |_| 0.0).collect();
+            computed.band(&formula(path.formula), BAND, band.iter().copied());
+            let edges =
+                [0, 1].map(|side| band.iter().map(move |&(x, low, high)| (x, [low, high][side].max(FLOOR / 1e3))));
+            labels.push((name, edges.map(Vec::from_iter)));
+        }
+    }
+    for (name, [lower, upper]) in labels {
+        let end = upper.iter().rfind(|point| point.1 > 1e3 * FLOOR).copied();
+        computed.series(&format!("{name}, lower bound"), BOUND, lower);
+        computed.series(&format!("{name}, upper bound"), BOUND, upper);
+        end.into_iter().for_each(|end| computed.label(&name, Corner::AboveRight, end));
+    }
+    chart.caption = format!(
+        "Along t = dᵖ, the paper says that the risk can tend to 0 exactly when p is 2 or more. {}",
+        risks.explain()
+    );
+    chart.panels.push(measured);
+    if !computed.layers.is_empty() {
+        computed.y = computed.y.including(&[1.0]);
+        chart.panels.push(computed);
+        chart.note(BETWEEN, Sample::Shade(BAND));
+        chart.caption += &format!(" On the right, a band that levels off shows that it cannot. {APPROXIMATE}");
+    }
+    Some(chart)
+}
