@@ -2,7 +2,7 @@ set positional-arguments
 
 welfare := "cargo run --release --quiet --"
 # The experiments whose figures are pooled. `rivals` and `mechanisms` have estimators of their own, and are drawn apart.
-# `levels` is only checked, since each level would have figures of its own.
+# `levels` gives only `near-ties`, since each level would have its own copy of the other figures.
 pooled := "dense intermediate saturated ties log-gain resource two-strata ate elbow consistency collapse paired-tv reach near-ties"
 folders := prepend("results/", pooled)
 
@@ -27,6 +27,7 @@ figures:
     {{ welfare }} figures results/rivals --format svg,pdf,png
     {{ welfare }} figures results/mechanisms --format svg,pdf,png
     cp results/mechanisms/figures/mechanisms.* results/figures
+    {{ welfare }} figures results/levels --only near-ties --out results/figures --format svg,pdf,png
     {{ welfare }} report {{ folders }} --out results/report.html
 
 # Run every shipped experiment, redraw everything and judge it

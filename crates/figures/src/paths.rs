@@ -22,10 +22,11 @@ pub(crate) struct Path<'a> {
 impl Path<'_> {
     /// For a panel, with the user's own values.
     pub(crate) fn title(&self) -> String {
-        let short = |value| typed(value).parse().unwrap_or(value);
         let ResourcePath { scale, d_power, epsilon, .. } = self.formula;
-        let shown = ResourcePath { scale: short(scale), d_power: short(d_power), ..self.formula };
-        format!("{}, ε = {}", formula(shown), typed(epsilon))
+        let shown = ResourcePath { scale: typed(scale).parse().unwrap_or(scale), ..self.formula };
+        // The font cannot raise a decimal point.
+        let path = if d_power.fract() == 0.0 { formula(shown) } else { format!("t = dᵖ, p = {}", typed(d_power)) };
+        format!("{path}, ε = {}", typed(epsilon))
     }
 }
 
@@ -98,9 +99,11 @@ pub(crate) fn elbow<'a>(rows: &[&'a SummaryRow]) -> Vec<Path<'a>> {
     paths(rows, 3, |t, d| t / (d * d), |scale| [scale, 2.0, 0.0])
 }
 
-/// `t = d^p`.
+/// `t = d^p`, for a `p` of at most three decimals. Round values of `t` and `d` meet at other powers by chance.
 pub(crate) fn powers<'a>(rows: &[&'a SummaryRow]) -> Vec<Path<'a>> {
-    paths(rows, 3, |t, d| libm::log(t) / libm::log(d), |power| [1.0, power, 0.0])
+    let mut paths = paths(rows, 3, |t, d| libm::log(t) / libm::log(d), |power| [1.0, power, 0.0]);
+    paths.retain(|path| (1000.0 * path.constant).round() / 1000.0 == path.constant);
+    paths
 }
 
 /// Sets of rows with one estimator, one `d` and one `t`, at several `ε`.

@@ -1,10 +1,11 @@
 //! Every row's coverage against the nominal level.
 
-use welfare_core::{PatternKind, Target, clopper_pearson_lower, clopper_pearson_upper};
+use welfare_core::{PatternKind, clopper_pearson_lower, clopper_pearson_upper};
 use welfare_sweep::SummaryRow;
 
-use super::risks::{DENSITY, GUIDE, RESOURCE, Rows, by_estimator, density, extent};
+use super::risks::{GUIDE, RESOURCE, Rows, by_estimator, extent};
 use crate::chart::{Axis, BLACK, Chart, Fill, GREY, Marker, Panel, Point, Sharing, Style};
+use crate::paths::distinct;
 use crate::pool::{Group, group_by};
 
 /// The kinds of row, from the bottom up.
@@ -18,7 +19,8 @@ pub(super) fn coverage_point(x: f64, row: &SummaryRow) -> Option<Point> {
 }
 
 fn kind(row: &SummaryRow) -> usize {
-    if row.is_vacuous() { 0 } else { 1 + usize::from(row.kind == PatternKind::Ties) }
+    let is_tied = row.kind == PatternKind::Ties || (row.kind == PatternKind::LeastFavourable && row.theta == Some(0.0));
+    if row.is_vacuous() { 0 } else { 1 + usize::from(is_tied) }
 }
 
 fn style_of(kind: usize, estimator: Style) -> Style {
@@ -27,9 +29,11 @@ fn style_of(kind: usize, estimator: Style) -> Style {
 
 pub(super) fn coverage(group: &Group) -> Option<Chart> {
     let rows: Rows = group.all_rows.iter().copied().filter(|row| row.coverage.value.is_some()).collect();
-    // The average effect has no regimes.
-    let (label, x): (_, fn(&SummaryRow) -> f64) =
-        if group.model.target == Target::Ate { (RESOURCE, |row| row.t) } else { (DENSITY, density) };
+    // The bias at ties grows with the strata, so they are the axis wherever they vary.
+    let (axis, x): (_, fn(&SummaryRow) -> f64) = match distinct(&rows, |row| row.d).len() {
+        1 => (Axis::log(RESOURCE), |row| row.t),
+        _ => (Axis::strata(), |row| row.d as f64),
+    };
     let places: [f64; 2] = extent(rows.iter().map(|row| x(row)))?.into();
     let (mut chart, level) = (Chart { sharing: Sharing::All, ..Chart::default() }, group.model.level);
     let (estimators, nominal) = (by_estimator(&rows), format!("nominal level, {level}"));
@@ -37,9 +41,11 @@ pub(super) fn coverage(group: &Group) -> Option<Chart> {
         let (first, (least, _)) = (rows[0], extent(rows.iter().filter_map(|row| row.coverage.value))?);
         // Rounded down, so that it never reads as more than it is.
         let least = (1000.0 * least + 1e-9).floor() / 1000.0;
-        let title = format!("{}, {} interval: least {least}", first.estimator, first.interval);
+        let finding =
+            if rows.iter().all(|row| row.is_vacuous()) { "always vacuous".into() } else { format!("least {least}") };
+        let title = format!("{} ({} interval): {finding}", first.estimator, first.interval);
         let mut panel =
-            Panel::new(title, Axis::log(label).including(&places), Axis::linear("coverage").including(&[level, 1.0]));
+            Panel::new(title, axis.clone().including(&places), Axis::linear("coverage").including(&[level, 1.0]));
         panel.height = if estimators.len() > 3 { 0.62 } else { 1.0 };
         panel.curve(&nominal, GUIDE, move |_| level);
         let mut kinds = group_by(rows.iter().copied(), |row| kind(row));

@@ -4,23 +4,23 @@
 //! no order drawn in it, and a computed one.
 
 use super::limit::{self, APPROXIMATE, BETWEEN};
-use super::risks::{BAND, BOUND, GUIDE, Risks, in_order, spread};
+use super::risks::{BAND, BOUND, GUIDE, Risks, in_order};
 use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Fill, Panel, Sample, Style};
-use crate::numbers::{formula, typed};
+use crate::numbers::typed;
 use crate::paths::{self, elbow_rate};
 use crate::pool::Group;
 
 const CHANNEL: &str = "computed: the best possible with these messages";
 const ORDER: &str = "a constant times (ln L / L)²";
 const DOTTED: Style = Style::line(BLACK, Dash::Dotted);
-const COMPUTED: &str = "computed, far past that";
+const COMPUTED: &str = "computed, up to L = 10⁶";
 /// The least risk that a computed panel shows. Past the elbow a band drops below any such floor almost at once.
-const FLOOR: f64 = 1e-13;
+const FLOOR: f64 = 1e-14;
 /// The most powers of `d`, and the fills that tell them apart, by rising power.
 const FILLS: [Fill; 3] = [Fill::Hollow, Fill::Pale, Fill::Solid];
 
 fn computed_panel() -> Panel {
-    Panel::new(COMPUTED, limit::axis(), Axis::log("least possible risk").down_to(FLOOR))
+    Panel::new(COMPUTED, limit::axis(), Axis::log("least possible risk"))
 }
 
 pub(super) fn elbow(group: &Group) -> Option<Chart> {
@@ -57,31 +57,32 @@ pub(super) fn elbow(group: &Group) -> Option<Chart> {
 pub(super) fn consistency(group: &Group) -> Option<Chart> {
     let risks = Risks::of(&group.leading())?;
     let mut paths = paths::powers(&risks.rows);
+    paths.truncate(FILLS.len());
     paths.sort_by(|a, b| a.constant.total_cmp(&b.constant));
-    let paths = spread(paths, FILLS.len());
     let (estimator, mut chart) = (&paths.first()?.rows[0].estimator, Chart::default());
-    let mut measured = Panel::new(estimator, Axis::strata(), Axis::log(risks.name()));
-    let (mut computed, mut labels) = (computed_panel(), Vec::new());
+    let mut measured = Panel::new(format!("{estimator}, along t = dᵖ"), Axis::strata(), Axis::log(risks.name()));
+    let mut computed = computed_panel();
     for (path, fill) in paths.iter().zip(FILLS) {
         let name = format!("p = {}", typed(path.constant));
         let mut points: Vec<_> = path.rows.iter().filter_map(|row| risks.point(row, row.d as f64, 1.0)).collect();
         points.sort_by(|a, b| a.x.total_cmp(&b.x));
-        let style = chart.key(path.title(), group.pool.style(estimator).filled(fill).joined());
+        let style = chart.key(
+            format!("{name}, ε = {}", typed(path.formula.epsilon)),
+            group.pool.style(estimator).filled(fill).joined(),
+        );
         measured.label(&name, Corner::BelowLeft, *points.last()?);
         measured.series(&path.title(), style, points);
-        if let Some(bounds) = limit::along(group, path.formula) {
-            let band: Vec<_> = limit::band(&bounds, |_| 0.0).collect();
-            computed.band(&formula(path.formula), BAND, band.iter().copied());
-            let edges =
-                [0, 1].map(|side| band.iter().map(move |&(x, low, high)| (x, [low, high][side].max(FLOOR / 1e3))));
-            labels.push((name, edges.map(Vec::from_iter)));
+        let bounds = limit::along(group, path.formula).unwrap_or_default();
+        let band: Vec<_> = limit::band(&bounds, |_| 0.0).take_while(|(_, low, _)| *low > FLOOR).collect();
+        if let Some(&(x, low, high)) = band.last() {
+            computed.band(&path.title(), BAND, band.iter().copied());
+            // Bands overlap at first, so each goes under the lines of the others.
+            computed.layers.rotate_right(1);
+            computed.series(&format!("{name}, lower bound"), BOUND, band.iter().map(|edges| (edges.0, edges.1)));
+            let is_cut_short = band.len() < bounds.len();
+            let (corner, y) = if is_cut_short { (Corner::AboveRight, high) } else { (Corner::BelowLeft, low) };
+            computed.label(&name, corner, (x, y));
         }
-    }
-    for (name, [lower, upper]) in labels {
-        let end = upper.iter().rfind(|point| point.1 > 1e3 * FLOOR).copied();
-        computed.series(&format!("{name}, lower bound"), BOUND, lower);
-        computed.series(&format!("{name}, upper bound"), BOUND, upper);
-        end.into_iter().for_each(|end| computed.label(&name, Corner::AboveRight, end));
     }
     chart.caption = format!(
         "Along t = dᵖ, the paper says that the risk can tend to 0 exactly when p is 2 or more. {}",
@@ -89,7 +90,7 @@ pub(super) fn consistency(group: &Group) -> Option<Chart> {
     );
     chart.panels.push(measured);
     if !computed.layers.is_empty() {
-        computed.y = computed.y.including(&[1.0]);
+        computed.y = computed.y.including(&[0.3]);
         chart.panels.push(computed);
         chart.note(BETWEEN, Sample::Shade(BAND));
         chart.caption += &format!(" On the right, a band that levels off shows that it cannot. {APPROXIMATE}");

@@ -3,15 +3,14 @@
 use welfare_core::{Interval, Regime, Target};
 use welfare_sweep::{SummaryRow, worst_cases};
 
-use super::risks::{BAND, GUIDE, RESOURCE, Risks, Rows, by_estimator, measured, range_of, spread};
-use crate::chart::{Axis, BLACK, Chart, Corner, Fill, GREY, Marker, Panel, Point, Sample, Sharing, Style};
+use super::risks::{BAND, GUIDE, RESOURCE, Risks, Rows, by_estimator, extent, measured, range_of, spread};
+use crate::chart::{Axis, BLACK, Chart, Corner, Fill, GREY, Marker, Panel, Point, Sample, Style};
 use crate::numbers::{strata, typed};
 use crate::paths::distinct;
 use crate::pool::{Group, design_key, group_by};
 
-/// By rising `ρ`, each with its formula.
-const REGIMES: [(Regime, &str); 3] =
-    [(Regime::Dense, "d²/(tL)"), (Regime::Intermediate, "ln²(e + d²L/t)/L²"), (Regime::Saturated, "1")];
+/// By rising `ρ`.
+const REGIMES: [Regime; 3] = [Regime::Dense, Regime::Intermediate, Regime::Saturated];
 /// Markers darken as `d` grows. More than three steps could not be told apart.
 const FILLS: [Fill; 3] = [Fill::Hollow, Fill::Pale, Fill::Solid];
 const BETWEEN: &str = "between the bounds";
@@ -39,7 +38,12 @@ impl Quantity<'_> {
     }
 
     fn axis(&self, regime: Regime) -> Axis {
-        Axis::log(if regime == Regime::Saturated { RESOURCE } else { self.order.0 })
+        let formula = match regime {
+            Regime::Dense => "d²/(tL)",
+            Regime::Intermediate => "ln²(e + d²L/t)/L²",
+            Regime::Saturated => return Axis::log(RESOURCE),
+        };
+        Axis::log(&if self.order.0 == "ρ" { format!("ρ = {formula}") } else { self.order.0.into() })
     }
 
     fn points(&self, rows: &[&SummaryRow], scale: impl Fn(&SummaryRow) -> f64) -> Vec<Point> {
@@ -95,8 +99,11 @@ fn within<'a>(regime: Regime, rows: &[&'a SummaryRow]) -> Rows<'a> {
 }
 
 /// Every estimator along the lines, over the band between the bounds.
-fn regime_panel(group: &Group, (regime, formula): (Regime, &str), quantity: &Quantity, lines: &[Line]) -> Panel {
-    let mut panel = Panel::new(format!("{regime}: ρ = {formula}"), quantity.axis(regime), Axis::log(quantity.name));
+fn regime_panel(group: &Group, regime: Regime, quantity: &Quantity, lines: &[Line]) -> Panel {
+    let axis = Axis::log(quantity.name).including(if regime == Regime::Saturated { &[1.0] } else { &[] });
+    let title =
+        if regime == Regime::Saturated { "saturated regime: ρ = 1".into() } else { format!("{regime} regime") };
+    let mut panel = Panel::new(title, quantity.axis(regime), axis);
     for line in lines {
         panel.band(&format!("{BETWEEN}; {}", line.name), BAND, quantity.band(&within(regime, &line.rows)));
     }
@@ -113,19 +120,31 @@ fn regime_panel(group: &Group, (regime, formula): (Regime, &str), quantity: &Qua
 /// One estimator over the order, in every design. On this scale the Monte Carlo error shows.
 fn ratio_panel(group: &Group, regime: Regime, quantity: &Quantity, rows: &[&SummaryRow], lines: &[Line]) -> Panel {
     let (estimator, mut others) = (&rows[0].estimator, within(regime, rows));
-    let axis = Axis::log(&format!("ratio to {}", quantity.order.0));
+    let ratios = |rows: &[&SummaryRow]| quantity.points(rows, |row| quantity.order_at(row));
+    // One range for all regimes shows that the ratio is of one size in them.
+    let ends = extent(ratios(rows).iter().map(|point| point.y)).map_or([1.0; 2], Into::into);
+    let axis = Axis::log(&format!("ratio to {}", quantity.order.0)).including(&ends);
     let mut panel = Panel { height: 0.62, ..Panel::new(format!("{estimator} alone"), quantity.axis(regime), axis) };
     let mut joined = Vec::new();
     for line in lines {
         let is_on_line = |row: &mut &SummaryRow| (row.d, row.epsilon) == (line.rows[0].d, line.rows[0].epsilon);
         joined.push((line, others.extract_if(.., is_on_line).collect::<Rows>()));
     }
-    let ratios = |rows: &[&SummaryRow]| quantity.points(rows, |row| quantity.order_at(row));
     let dots = ratios(&others).into_iter().map(|point| Point { bar: None, ..point });
     panel.series(&format!("{estimator}; other designs"), other_designs(), dots);
     for (line, rows) in joined {
         let style = group.pool.style(estimator).filled(line.fill).sized(0.6).joined();
-        panel.series(&format!("{estimator}; {}", line.name), style, ratios(&rows));
+        let points = ratios(&rows);
+        // Only the outer lines of the dense regime have room for a name.
+        if let [first, _, ..] = points[..]
+            && regime == Regime::Dense
+            && lines.len() > 1
+            && (line.fill == lines[0].fill || line.fill == Fill::Solid)
+        {
+            let corner = if line.fill == Fill::Solid { Corner::BelowLeft } else { Corner::AboveLeft };
+            panel.label(format!("d = {}", strata(rows[0].d)), corner, first);
+        }
+        panel.series(&format!("{estimator}; {}", line.name), style, points);
     }
     panel
 }
@@ -140,22 +159,10 @@ fn by_regime(group: &Group, rows: &[&SummaryRow], quantity: &Quantity) -> Option
     let leading = group.attaining().first().map(|row| &row.estimator);
     let leading = leading.filter(|label| rows.iter().any(|row| row.estimator == **label)).unwrap_or(first);
     let (lines, own) = (lines(rows), rows.iter().copied().filter(|row| row.estimator == *leading).collect::<Rows>());
-    let regimes: Vec<_> = REGIMES.into_iter().filter(|(regime, _)| !within(*regime, rows).is_empty()).collect();
-    let mut chart = Chart { columns: Some(regimes.len()), sharing: Sharing::Rows, ..Chart::default() };
+    let regimes: Vec<_> = REGIMES.into_iter().filter(|regime| !within(*regime, rows).is_empty()).collect();
+    let mut chart = Chart { columns: Some(regimes.len()), ..Chart::default() };
     chart.panels.extend(regimes.iter().map(|regime| regime_panel(group, *regime, quantity, &lines)));
-    chart.panels.extend(regimes.iter().map(|(regime, _)| ratio_panel(group, *regime, quantity, &own, &lines)));
-    for ((regime, _), panel) in regimes.iter().zip(&mut chart.panels) {
-        // Both panels of a regime take in all its designs, so that they line up.
-        let places: Vec<_> = within(*regime, rows).iter().map(|row| quantity.x(row)).collect();
-        panel.x = panel.x.clone().including(&places);
-        if *regime == Regime::Saturated {
-            panel.y = panel.y.clone().including(&[1.0, 3.0]);
-            panel.label(format!("{} = 1", quantity.order.0), Corner::AboveRight, (0.0, 1.0));
-        }
-    }
-    for column in 0..regimes.len() {
-        chart.panels[regimes.len() + column].x = chart.panels[column].x.clone();
-    }
+    chart.panels.extend(regimes.iter().map(|regime| ratio_panel(group, *regime, quantity, &own, &lines)));
 
     for rows in by_estimator(&lines.iter().flat_map(|line| line.rows.iter().copied()).collect::<Rows>()) {
         chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator).joined());

@@ -2,19 +2,22 @@
 
 use welfare_core::{CandidateRate, PathBounds, PatternKind, log_factor};
 use welfare_sweep::{SummaryRow, worst_cases};
+use welfare_tables::significant;
 
 use super::limit::{self, APPROXIMATE, BETWEEN};
 use super::risks::{BAND, by_estimator, measured, spread};
-use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Panel, Sample, Sharing, Style};
+use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Layer, Panel, Sample, Sharing, Style};
 use crate::numbers::{formula, printed};
 use crate::paths::{self, Path, distinct};
 use crate::pool::Group;
 
 /// The fewest values of `d` that show a trend, and the most markers that fit where `L` can be simulated.
 const LEAST_SIZES: usize = 3;
-const MOST_SIZES: usize = 6;
-/// The risk over `ρ` that the panels show. Algorithm 1 levels off just under the top, and the rivals leave.
-const SHOWN: [f64; 2] = [1e-5, 1e9];
+const MOST_SIZES: usize = 5;
+/// The risk over `ρ` that the panels show. With more, the band would be too thin to read.
+const SHOWN: [f64; 2] = [1e-4, 1e5];
+/// The grey of the ground where `L` has been simulated.
+const SIMULATED: u8 = 244;
 /// The largest squared error at central ties, once an estimate is clipped to the welfare's range of 1/4 to 3/4.
 const LARGEST_SQUARED_ERROR: f64 = 1.0 / 16.0;
 const RIVAL: Style = Style::line(BLACK, Dash::Dotted);
@@ -54,8 +57,8 @@ fn add_rival(panel: &mut Panel, powers: &str, bounds: &[PathBounds]) {
     let is_rising = points[points.len() - 1].1 > points[0].1;
     // The name goes a little short of where the line leaves, clear of Algorithm 1 and of the band.
     let (named, corner) = match is_rising {
-        true => (points.iter().rfind(|point| point.1 < 300.0), Corner::BelowRight),
-        false => (points.iter().rfind(|point| point.1 > 10.0 * SHOWN[0]), Corner::BelowLeft),
+        true => (points.iter().rfind(|point| point.1 < 30.0), Corner::BelowRight),
+        false => (points.iter().rfind(|point| point.1 > 3.0 * SHOWN[0]), Corner::BelowLeft),
     };
     panel.series(&formula(&rival), RIVAL, points.iter().copied());
     if let Some(point) = named {
@@ -68,11 +71,16 @@ fn path_panel(group: &Group, chart: &mut Chart, path: &Path, rival: &str) -> Opt
     let axis = Axis::log("risk / ρ").down_to(SHOWN[0]).up_to(SHOWN[1]);
     let mut panel = Panel::new(path.title(), limit::axis(), axis);
     panel.height = 1.3;
+    let reached = log_factor(largest_d(rows)? as f64);
+    // The ground goes on a little, to hold the last markers.
+    panel.layers.push(Layer::Shade("simulated".into(), SIMULATED, 0.0, 1.25 * reached));
     panel.band(BETWEEN, BAND, limit::band(&bounds, |at| at.ln_rho));
     let clipped = |at: &PathBounds| at.ln_paper_squared_bias.min(libm::log(LARGEST_SQUARED_ERROR));
     let algorithm = bounds.iter().map(|at| (at.log_factor, libm::exp(clipped(at) - at.ln_rho)));
+    if let Some(last) = algorithm.clone().next_back().filter(|last| last.1 > SHOWN[1]) {
+        panel.label(format!("to {} ↑", printed(significant(last.1, 1))), Corner::BelowLeft, (2e3, f64::MAX));
+    }
     panel.series(ALGORITHM, Style::line(group.pool.style("paper").colour, Dash::Dashed), algorithm);
-    let reached = log_factor(largest_d(rows)? as f64);
     let beyond = &bounds[bounds.partition_point(|at| at.log_factor < reached)..];
     for powers in ["d=2,t=-1", rival] {
         add_rival(&mut panel, powers, beyond);
@@ -86,7 +94,7 @@ fn path_panel(group: &Group, chart: &mut Chart, path: &Path, rival: &str) -> Opt
         rows.sort_by_key(|row| row.d);
         let rows = spread(rows, MOST_SIZES);
         let points = rows.iter().filter_map(|row| measured(log_factor(row.d as f64), row.mse, row.rho?));
-        panel.series(&name, style.sized(0.75), points);
+        panel.series(&name, style.sized(0.85), points);
     }
     Some(panel)
 }
@@ -98,6 +106,7 @@ pub(super) fn reach(group: &Group) -> Option<Chart> {
         chart.panels.push(panel);
     }
     let reached = log_factor(paths.iter().filter_map(|(path, _)| largest_d(&path.rows)).max()? as f64);
+    chart.note("simulated sizes", Sample::Shade(SIMULATED));
     chart.note(BETWEEN, Sample::Shade(BAND));
     chart.key(ALGORITHM, Style::line(group.pool.style("paper").colour, Dash::Dashed));
     chart.key("a rival rate, over ρ", RIVAL);

@@ -35,7 +35,7 @@ fn add_regimes(panel: &mut Panel, (least_d, most_d): (f64, f64), (lowest, highes
     panel.x = panel.x.clone().down_to(least_d).up_to(most_d);
     panel.y = panel.y.clone().including(&[bottom, top]).down_to(bottom);
     panel.label("dense", Corner::BelowLeft, (f64::MAX, f64::MAX));
-    panel.label("intermediate", Corner::AboveLeft, (f64::MAX, libm::pow(saturated(most_d), 0.62)));
+    panel.label("intermediate", Corner::AboveLeft, (f64::MAX, libm::pow(saturated(most_d), 0.85)));
     panel.label("saturated", Corner::AboveRight, (0.0, 0.0));
 }
 
