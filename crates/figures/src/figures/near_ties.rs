@@ -26,7 +26,9 @@ fn size(row: &SummaryRow) -> f64 {
 fn chosen_rows<'a>(group: &Group<'a>) -> Option<Rows<'a>> {
     let is_comparable = |row: &&SummaryRow| Model { level: group.model.level, ..row.model() } == group.model;
     let simulated = group.pool.rows().filter(is_comparable).filter(|row| row.replicates > 0);
-    let designs = group_by(simulated, |row| (design_key(row), row.baseline.map(f64::to_bits)));
+    // At the end of the target's range, clipping and not the contrast sets the length and the error.
+    let inside = simulated.filter(|row| row.truth < group.model.range().1);
+    let designs = group_by(inside, |row| (design_key(row), row.baseline.map(f64::to_bits)));
     let sweeps = designs.iter().flat_map(|rows| {
         [PatternKind::Alternating, PatternKind::Constant].map(|kind| {
             rows.iter().copied().filter(|row| [kind, PatternKind::Ties].contains(&row.kind)).collect::<Rows>()

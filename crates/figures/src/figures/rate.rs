@@ -136,13 +136,14 @@ fn ratio_panel(group: &Group, regime: Regime, quantity: &Quantity, rows: &[&Summ
         let style = group.pool.style(estimator).filled(line.fill).sized(0.6).joined();
         let points = ratios(&rows);
         // Only the outer lines of the dense regime have room for a name.
-        if let [first, _, ..] = points[..]
+        if let [first, .., last] = points[..]
             && regime == Regime::Dense
             && lines.len() > 1
             && (line.fill == lines[0].fill || line.fill == Fill::Solid)
         {
-            let corner = if line.fill == Fill::Solid { Corner::BelowLeft } else { Corner::AboveLeft };
-            panel.label(format!("d = {}", strata(rows[0].d)), corner, first);
+            let (corner, end) =
+                if line.fill == Fill::Solid { (Corner::BelowLeft, last) } else { (Corner::AboveLeft, first) };
+            panel.label(format!("d = {}", strata(rows[0].d)), corner, end);
         }
         panel.series(&format!("{estimator}; {}", line.name), style, points);
     }
