@@ -1,5 +1,6 @@
 """What a person sees: the report in a browser, and tables and figures in LaTeX."""
 
+import re
 import shutil
 
 import pytest
@@ -18,6 +19,17 @@ MISPLACED = """() => [...document.querySelectorAll('figure svg')].flatMap(svg =>
         .map(([text]) => text);
 })"""
 
+UNFOLD = "document.querySelectorAll('details').forEach(part => part.open = true)"
+# The height on the screen of the smallest text in any figure, in CSS pixels.
+SMALLEST_TEXT = """() => Math.min(...[...document.querySelectorAll('figure svg')].map(svg =>
+    svg.querySelector('text').getAttribute('font-size') * svg.getBoundingClientRect().width / svg.viewBox.baseVal.width
+))"""
+UNDRAWN_LETTERS = (
+    "[...document.querySelectorAll('use')].filter(use => !document.querySelector(use.href.baseVal)).length"
+)
+LAPTOP, PHONE = {"width": 1280, "height": 720}, {"width": 360, "height": 740}
+SHIPPED = ROOT / "results/report.html"
+
 
 @pytest.fixture
 def visit():
@@ -35,21 +47,79 @@ def visit():
         yield open_page
 
 
-def test_the_shipped_report(visit):
-    page = visit(ROOT / "results/report.html")
-    assert page.locator("table").first.locator("thead").inner_text().split() == ["Claim", "Evidence", "Verdict"]
-    assert page.locator("figure").count() >= 14 and page.locator(".failed").count() == 0
+def letters(text):
+    """What survives a PDF's line breaks and ligatures."""
+    return re.sub(r"[^a-eghjkm-z]", "", text)
+
+
+def bottom(page, selector):
+    box = page.locator(selector).bounding_box()
+    return box["y"] + box["height"]
+
+
+def test_the_first_screen_has_the_answer(visit):
+    page = visit(SHIPPED)
+    page.set_viewport_size(LAPTOP)
+    assert page.locator("#verdict").inner_text().startswith("No claim and no check failed.")
+    assert {"strata", "ties", "risk", "ρ"} <= set(page.locator("#problem dfn").all_inner_texts())
+    assert bottom(page, "#verdict") < bottom(page, "#problem") < bottom(page, "#answer") <= LAPTOP["height"]
+    shown = page.locator("figure:visible")
+    assert [figure.get_attribute("id") for figure in shown.all()] == ["figure-reach", "figure-risk-vs-rate"]
+    assert bottom(page, "#figure-risk-vs-rate") < bottom(page, "#claim-rate-dense")
+    assert page.locator(".claim .held:visible").count() == 23 and "Rule." not in page.locator("body").inner_text()
+    page.locator("#claim-rivals summary").click()
+    assert "d²/(tL²): dense" in page.locator("#claim-rivals").inner_text()
+
+
+def test_a_failure_is_on_a_phones_first_screen(welfare, tmp_path, visit):
+    (tmp_path / "a.toml").write_text(
+        "estimators = { name = 'plug-in', label = '<b>mine</b>', interval = 'wald' }\n"
+        "patterns = 'ties'\ngrid = { d = 64, epsilon = 1, n = 1e6 }"
+    )
+    welfare("sweep", "a.toml")
+    welfare("report", "results/a")
+    page = visit(tmp_path / "results/a/report.html")
+    page.set_viewport_size(PHONE)
+    verdict = page.locator("#verdict").inner_text()
+    assert verdict.startswith("1 check failed.") and "The coverage check failed for <b>mine</b>" in verdict
+    assert bottom(page, "#verdict") <= PHONE["height"]
+
+
+def test_the_shipped_figures_have_all_their_letters_in_place(visit):
+    page = visit(SHIPPED)
+    page.evaluate(UNFOLD)
+    assert page.locator("figure:visible").count() >= 14 and page.evaluate(UNDRAWN_LETTERS) == 0
     assert page.evaluate(MISPLACED) == []
     page.evaluate("document.querySelector('figure svg g').setAttribute('transform', 'translate(-99 0)')")
     assert page.evaluate(MISPLACED) != [], "a planted misplacement is found"
-    page.set_viewport_size({"width": 420, "height": 800})
-    assert page.evaluate("document.documentElement.scrollWidth") <= 420
+
+
+def test_a_phone_needs_no_sideways_scroll_and_shrinks_no_figure(welfare, hostile, visit):
+    welfare("report", hostile)
+    for path in [SHIPPED, hostile / "report.html"]:
+        page = visit(path)
+        page.set_viewport_size(PHONE)
+        page.evaluate(UNFOLD)
+        assert page.evaluate("document.documentElement.scrollWidth") <= PHONE["width"]
+        assert page.evaluate(SMALLEST_TEXT) >= 9.9, "7.5 points are 10 pixels"
+
+
+def test_print_unfolds_the_rules_and_keeps_each_figure_with_its_caption(visit, tmp_path):
+    page = visit(SHIPPED)
+    page.pdf(path=tmp_path / "report.pdf", format="A4")
+    sheets = run("pdftotext", "-raw", "report.pdf", "-", cwd=tmp_path).split("\f")
+    assert "".join(sheets).count("Rule.") == 23
+    for figure in page.locator("figure").all():
+        parts = [figure.locator("figcaption"), figure.locator("text").first, figure.locator("text").last]
+        texts = [letters(part.text_content()) for part in parts]
+        assert any(all(text in letters(sheet) for text in texts) for sheet in sheets), texts
 
 
 def test_labels_stay_text_in_a_browser(welfare, hostile, visit):
     welfare("report", hostile)
     welfare("figures", hostile)
     page = visit(hostile / "report.html")
+    page.evaluate(UNFOLD)
     assert all(label in page.locator("#summary").inner_text() for label in HOSTILE)
     assert page.locator("b, script").count() == 0 and page.evaluate(MISPLACED) == []
     figure = visit(hostile / "figures/risk-vs-rate.svg")

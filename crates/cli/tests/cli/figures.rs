@@ -1,9 +1,4 @@
-//! Figures, tables and the report.
-
-use std::path::Path;
-
-use welfare_figures::{Basis, JudgedClaim, Pool, Ruling, claims, report};
-use welfare_sweep::{Results, SummaryRow};
+//! Figures and tables.
 
 use crate::{Study, assert_close, read_table};
 
@@ -11,12 +6,6 @@ const HOSTILE: [&str; 3] = ["<b>a&b_%</b>", "=1+1", "x|y \\z{}"];
 
 fn names(study: &Study, folder: &str) -> Vec<String> {
     study.snapshot(folder).into_keys().map(|path| path.to_str().unwrap().into()).collect()
-}
-
-fn shipped() -> Vec<Results> {
-    let root = Path::new(env!("CARGO_MANIFEST_DIR")).join("../../results");
-    let folders = crate::files_in(&root).into_iter().filter(|path| path.ends_with("summary.parquet"));
-    folders.map(|summary| Results::open(summary.parent().unwrap()).unwrap()).collect()
 }
 
 #[test]
@@ -66,22 +55,6 @@ fn odd_experiments_give_what_they_support_and_name_what_they_do_not() {
     study.sweep(&cases[0].0, "r");
     study.ok("figures r");
     assert!(!study.path("r/figures/two-strata.pdf").exists());
-}
-
-#[test]
-fn a_study_that_cannot_decide_a_claim_does_not_fail_it() {
-    let study = Study::new();
-    let studies = [
-        "estimators = ['minimax', 'plug-in', 'paper']\ngrid = { d = [2, 3, 4, 8], epsilon = 1, n = [1e4, 1e6] }",
-        "estimators = [{ name = 'minimax', baseline-share = 0.95 }, 'plug-in']\ngrid = { d = [2, 300], epsilon = 1, n = [1e3, 1e8] }",
-        "grid = [{ d = 9, epsilon = 1, n = 1e6 }, { d = 900, epsilon = 1, n = [1e3, 1e5], patterns = { kind = 'constant', theta = 0.25 } }]",
-        "replicates = 2\ngrid = { d = [2, 30], epsilon = [0.5, 1], t = [1e4, 1e5, 1e6, 1e7] }",
-    ];
-    for text in studies {
-        study.sweep(text, "r");
-        let verdicts = verdicts(vec![Results::open(&study.path("r")).unwrap()]);
-        assert!(verdicts.iter().all(|(_, verdict)| verdict != "failed"), "{text}: {verdicts:?}");
-    }
 }
 
 #[test]
@@ -137,81 +110,4 @@ fn ratios_have_the_delta_methods_standard_errors() {
     study.sweep("estimators = 'plug-in'\npatterns = [{ kind = 'constant', theta = 0.4 }, 'ties']\ngrid = { d = 30, epsilon = 1, n = 1e6 }", "r");
     study.write("t.csv", study.ok("table r --format csv --worst").out);
     assert_eq!(read_table(&study.path("t.csv"), &["pattern"]), [["ties"]]);
-}
-
-/// The class of the verdict of each claim, in order, for the paper's own model or else the first.
-fn verdicts(results: Vec<Results>) -> Vec<(String, String)> {
-    let page = report(&Pool::new(results)).unwrap();
-    let lines = page.lines().filter_map(|line| {
-        Some((
-            line.strip_prefix("<tr><td>")?.split(" <em>").next()?.split('<').next()?,
-            line.split_once("class=\"verdict ")?.1.split('"').next()?,
-        ))
-    });
-    let mut verdicts: Vec<_> = lines.map(|(claim, verdict)| (claim.to_string(), verdict.to_string())).collect();
-    verdicts.dedup_by(|a, b| a.0 == b.0);
-    verdicts
-}
-
-fn scale(row: &mut SummaryRow, factor: f64) {
-    for measured in [&mut row.mse, &mut row.raw_mse] {
-        (measured.value, measured.mcse) =
-            (measured.value.map(|value| factor * value), measured.mcse.map(|mcse| factor * mcse));
-    }
-}
-
-#[test]
-fn every_claim_stands_on_the_shipped_results_and_fails_on_a_planted_fault() {
-    let sound = verdicts(shipped());
-    assert!(
-        sound.len() == 23 && sound.iter().all(|(_, verdict)| ["held", "trivial"].contains(&verdict.as_str())),
-        "{sound:?}"
-    );
-    let plants: [fn(&mut SummaryRow); 5] = [
-        |row| scale(row, if row.family == "minimax" { 1e3 * row.t * row.epsilon } else { 1.0 }),
-        |row| scale(row, 1.0 / (row.d as f64).powi(2)),
-        |row| (row.coverage.value, row.length.value) = (Some(f64::from(u8::from(row.family == "plug-in"))), Some(1e-9)),
-        |row| row.lower_bound = Some(1.0),
-        |row| row.channel_bound = row.channel_bound.map(|bound| bound / 2.0),
-    ];
-    // No row enters a verdict on an order. Their faults are planted beside their rules.
-    let pool = Pool::new(shipped());
-    let mut judged = claims(&pool);
-    judged.dedup_by_key(|claim| claim.statement);
-    let is_of_an_order = |claim: &JudgedClaim| claim.basis == Basis::NormalLimit && !claim.rule.contains("worst_mse");
-    let mut failed: Vec<_> = judged.iter().map(is_of_an_order).collect();
-    assert_eq!(failed.iter().filter(|is_exempt| **is_exempt).count(), 7);
-    for plant in plants {
-        let mut results = shipped();
-        results.iter_mut().flat_map(|results| &mut results.rows).for_each(plant);
-        failed.iter_mut().zip(verdicts(results)).for_each(|(failed, (_, verdict))| *failed |= verdict == "failed");
-    }
-    assert!(
-        failed.iter().all(|failed| *failed),
-        "{:?}",
-        sound.iter().zip(failed).filter(|pair| !pair.1).collect::<Vec<_>>()
-    );
-}
-
-/// The measured claim's false alarms are those of the channel check: about 0.1% at most.
-#[test]
-fn the_claims_on_the_channels_bound_fail_on_either_side_and_need_the_bound() {
-    let study = Study::new();
-    study.sweep("grid = { d = [16, 64, 256], epsilon = 1, t = { scale = 16, d-power = 2, log-power = 1 } }", "r");
-    let rulings = |factor: Option<f64>| {
-        let mut results = Results::open(&study.path("r")).unwrap();
-        for row in &mut results.rows {
-            row.channel_bound = row.channel_bound.zip(factor).map(|(bound, factor)| bound * factor);
-        }
-        let judged = claims(&Pool::new(vec![results])).into_iter();
-        judged.filter(|claim| claim.rule.contains("channel_bound")).map(|claim| claim.ruling).collect::<Vec<_>>()
-    };
-    assert_eq!(rulings(Some(1.0)), [Ruling::Held; 2]);
-    assert_eq!(rulings(Some(1.6)), [Ruling::Failed; 2]);
-    assert_eq!(rulings(Some(0.6)), [Ruling::Failed; 2]);
-    assert_eq!(rulings(None), [Ruling::Untested; 2]);
-    study.ok("figures r");
-    for name in ["reach", "risk-vs-bound"] {
-        assert!(study.read(&format!("r/figures/{name}.svg")).contains("s bound"), "{name}");
-    }
 }

@@ -18,6 +18,7 @@ mod outputs;
 mod pattern_files;
 mod predict;
 mod rates;
+mod report_page;
 mod reports;
 mod saved_files;
 mod sweep;

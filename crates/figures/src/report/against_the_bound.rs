@@ -41,7 +41,7 @@ pub(super) fn computed(evidence: &Evidence) -> Outcome {
     let bounded = of_minimax(evidence).into_iter().filter(|row| row.channel_bound > Some(0.0));
     let ratios = worst_cases(bounded, |row| row.worst_mse).into_iter().filter_map(|row| {
         let value = row.worst_mse? / row.channel_bound?;
-        let fails = value < 1.0 || row.claimed_factor().is_some_and(|factor| value > factor);
+        let fails = row.undercuts_channel_bound() || row.claimed_factor().is_some_and(|factor| value > factor);
         Some(Ratio { row, value, fails, is_precise: true })
     });
     judge("worst_mse", &ratios.collect::<Vec<_>>())

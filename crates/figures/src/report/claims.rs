@@ -76,6 +76,7 @@ pub(super) struct Evidence<'a> {
 }
 
 pub(super) struct Claim {
+    pub(super) name: &'static str,
     pub(super) statement: &'static str,
     pub(super) basis: Basis,
     pub(super) rule: &'static str,

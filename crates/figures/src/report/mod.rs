@@ -1,17 +1,24 @@
-//! One HTML page: claims and their verdicts, figures, the summary, and what produced them.
+//! One HTML page: the answer, the main figures, the claims, further figures, the summary, and what produced them.
 
 mod against_the_bound;
 mod claims;
 mod in_the_limit;
+mod lines;
 mod of_ours;
 mod of_the_paper;
+mod opening;
+mod pictures;
 mod rulings;
+
+use std::collections::BTreeMap;
 
 use minijinja::{Environment, Value, context};
 use welfare_sweep::{Check, check};
 use welfare_tables::{Error, Result, grouped};
 
 pub use self::claims::{Basis, Ruling};
+use self::opening::Opening;
+use self::pictures::Pictures;
 pub use self::rulings::{Claimant, JudgedClaim};
 use crate::figures::draw;
 use crate::pool::{Pool, group_by};
@@ -19,21 +26,29 @@ use crate::table::Table;
 
 /// How every report's title starts, by which an earlier report is known.
 pub(crate) const TITLE: &str = "Welfare under local privacy:";
-/// The most rows of the summary on the page. More would make it slow to open.
-const MOST_ROWS: usize = 3000;
+/// The most rows of the summary on the page. More would make it large, and nobody reads them there.
+const MOST_ROWS: usize = 500;
+/// The most rows of a summary that is shown unfolded: about a printed page.
+const FEW_ROWS: usize = 40;
 
 /// The report's claims with their rulings, the paper's first.
 pub fn claims(pool: &Pool) -> Vec<JudgedClaim> {
     rulings::judge(pool, &check(pool.results()))
 }
 
+/// The page's words for each ruling and each basis, under the name that it is serialised as.
+fn words(judged: &[JudgedClaim]) -> BTreeMap<Value, String> {
+    let mut words = BTreeMap::new();
+    for claim in judged {
+        words.insert(Value::from_serialize(claim.ruling), claim.ruling.to_string());
+        words.insert(Value::from_serialize(claim.basis), claim.basis.to_string());
+    }
+    words
+}
+
 /// The report as one HTML page. It asks for no other file.
 pub fn report(pool: &Pool) -> Result<String> {
     let (gallery, findings, table) = (draw(pool)?, check(pool.results()), Table::new(pool));
-    let figures = gallery
-        .drawings
-        .iter()
-        .enumerate().map(|(number, drawing)| context! { name => drawing.name, caption => drawing.caption, svg => drawing.outlined(&format!("f{number}g")) });
     let checks = Check::ALL.into_iter().flat_map(|kind| {
         group_by(findings.iter().filter(move |finding| finding.check == kind), |finding| {
             (finding.estimator, finding.is_control)
@@ -51,21 +66,25 @@ pub fn report(pool: &Pool) -> Result<String> {
     });
     let rows =
         table.rows.iter().take(MOST_ROWS).map(|row| table.cells(row).map(|cell| cell.printed()).collect::<Vec<_>>());
-    let claims = rulings::judge(pool, &findings)
-        .into_iter()
-        .map(|claim| context! { verdict => claim.ruling.to_string(), rests_on => claim.basis.to_string(), ..Value::from_serialize(&claim) });
+    let judged = rulings::judge(pool, &findings);
+    let lines = lines::merge(&judged);
     let page = context! {
         title => TITLE,
-        claims => claims.collect::<Vec<_>>(),
+        style => include_str!("page.css"),
+        opening => Opening::new(pool, &lines, &findings),
+        lines,
+        words => words(&judged),
+        least_replicates => claims::LEAST_REPLICATES,
         checks => checks.collect::<Vec<_>>(),
         is_simulated => pool.results().iter().flat_map(|results| &results.rows).any(|row| row.replicates > 0),
         failures => findings.iter().filter(|finding| finding.counts_against(false)).count(),
-        figures => figures.collect::<Vec<_>>(),
+        pictures => Pictures::new(&gallery.drawings),
         skipped => gallery.skipped,
         headings => table.headings().map(|heading| (heading.1, heading.3)).collect::<Vec<_>>(),
         is_text => table.is_text(),
         rows => rows.collect::<Vec<_>>(),
         row_count => table.rows.len(),
+        is_short => table.rows.len() <= FEW_ROWS,
         sources => sources.collect::<Vec<_>>(),
     };
     // The template's name turns on HTML escaping.

@@ -13,8 +13,11 @@ use super::{against_the_bound, in_the_limit};
 use crate::numbers::{printed, strata};
 use crate::pool::design_key;
 
+const COVERAGE_RULE: &str = "Fails if an exact upper confidence bound is below the level in any row, at a false-alarm rate of 0.1% over all rows. Holds if a row passes that is neither vacuous nor coarse.";
+
 pub(super) const CLAIMS: &[Claim] = &[
     Claim {
+        name: "rivals",
         statement: "None of the rates d²/t, d²/(tL²), d/t, 1/L² and 1 can replace ρ.",
         basis: Basis::NormalLimit,
         rule: "A rate is rejected in a regime if on one of its paths, from L = 10⁵ to 10⁶, the slope on ln L of ln(upper bound/rate) is below −0.1 or that of ln(lower bound/rate) is above 0.1. Holds if each rival is rejected in some regime, and fails if one stands in all three.",
@@ -22,6 +25,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: in_the_limit::rivals,
     },
     Claim {
+        name: "near-the-bound",
         statement: "The measured risk of minimax is the least that the paper's messages allow, within a factor of 1.6, and of 1.25 in large dense designs.",
         basis: Basis::MeasuredAgainstNormalLimit,
         rule: "At the least-favourable pattern, fails if the channel check does in any row: if raw_mse is, beyond Monte Carlo error, below channel_bound, or above 1.6 times it with d ≥ 16 and t ≥ 200, or above 1.25 times it in a dense design with d ≥ 256. Holds otherwise, if some design that has a factor is measured to 10%.",
@@ -29,27 +33,31 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: against_the_bound::measured,
     },
     Claim {
-        statement: "So is its computed worst case, in every design.",
+        name: "near-the-bound-computed",
+        statement: "The computed worst case of minimax is the least that the paper's messages allow, within a factor of 1.6, and of 1.25 in large dense designs.",
         basis: Basis::NormalLimit,
-        rule: "Fails if worst_mse is below channel_bound in any design, or above it by more than those factors. Holds otherwise, if some design has a factor. Designs that were run at ties alone count too.",
+        rule: "Fails if in any design worst_mse is below channel_bound by more than 0.1%, which is allowed for rounding, or above 1.6 times it with d ≥ 16 and t ≥ 200, or above 1.25 times it in a dense design with d ≥ 256. Holds otherwise, if some design has a factor. Designs that were run at ties alone count too.",
         needs: "minimax in cells that have a channel_bound",
         judge: against_the_bound::computed,
     },
     Claim {
+        name: "covers-at-ties",
         statement: "The certified interval covers at its level at exact ties.",
         basis: Basis::Measured,
-        rule: "Fails if an exact upper confidence bound is below the level in any row, at a false-alarm rate of 0.1% over all rows. Holds if a row passes that is neither vacuous nor coarse.",
+        rule: COVERAGE_RULE,
         needs: "replicates of the certified interval at ties",
         judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.theta == Some(0.0)),
     },
     Claim {
-        statement: "It covers on every other population too.",
+        name: "covers-elsewhere",
+        statement: "The certified interval covers at its level away from ties.",
         basis: Basis::Measured,
-        rule: "As above.",
+        rule: COVERAGE_RULE,
         needs: "replicates of the certified interval away from ties",
         judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.theta != Some(0.0)),
     },
     Claim {
+        name: "wald-fails",
         statement: "The plug-in's Wald interval does not cover at ties.",
         basis: Basis::Measured,
         rule: "Holds if the coverage check fails in some row. Fails if every row shows coverage at the level.",
@@ -57,6 +65,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: wald_fails,
     },
     Claim {
+        name: "algorithm-1-interval",
         statement: "The interval of Algorithm 1, as written, is vacuous at these sizes.",
         basis: Basis::Measured,
         rule: "Holds if its mean length is 90% of the target's range or more in every row.",
@@ -64,6 +73,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: paper_is_vacuous,
     },
     Claim {
+        name: "algorithm-1-rate",
         statement: "Algorithm 1, as written, does not attain ρ at these sizes.",
         basis: Basis::Measured,
         rule: "Over dense designs with d ≥ 16, holds if the slope of ln(risk/ρ) on ln L is above 1/2 by three standard errors, and fails if it is that far below. Designs where clipping cuts the risk by a tenth are left out.",
@@ -71,6 +81,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: paper_misses_the_rate,
     },
     Claim {
+        name: "beats-plug-in",
         statement: "In the dense regime minimax has a smaller risk than the tuned plug-in.",
         basis: Basis::Measured,
         rule: "Fails if its risk is above the plug-in's by four standard errors anywhere.",
@@ -78,6 +89,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: beats_the_plug_in,
     },
     Claim {
+        name: "agreement",
         statement: "Measured bias and MSE agree with their predictions.",
         basis: Basis::Measured,
         rule: "Fails if the agreement check fails in any row, at a false-alarm rate of about 0.1% over all rows.",
@@ -85,6 +97,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: agrees,
     },
     Claim {
+        name: "lower-bound",
         statement: "No estimator's worst case is below the lower bound.",
         basis: Basis::Exact,
         rule: "Fails if worst_mse is below lower_bound in any row.",

@@ -14,37 +14,43 @@ use crate::paths;
 /// The risks over a rate that count as of its order. The paper states no usable constant, so this is a convention.
 const BAND: (f64, f64) = (0.01, 4.0);
 const BAND_RULE: &str = "Holds if risk/ρ is from 0.01 to 4 in every design, and fails if it leaves that band by four standard errors. Trivial if no risk is 10% below that of using no vector message. So wide a band cannot tell ρ from a rate that differs by a power of L.";
+const RATE_RULE: &str = "Holds if on every path, from L = 10⁵ to 10⁶, ln(upper bound/ρ) and ln(lower bound/ρ) both have a slope on ln L within ±0.05. Fails if on some path the first is below −0.1 or the second is above 0.1. Each rival is put to the same rule.";
 
 pub(super) const CLAIMS: &[Claim] = &[
     Claim {
+        name: "rate-dense",
         statement: "In the dense regime the risk is of order d²/(tL).",
         basis: Basis::NormalLimit,
-        rule: "Holds if on every path, from L = 10⁵ to 10⁶, ln(upper bound/ρ) and ln(lower bound/ρ) both have a slope on ln L within ±0.05. Fails if on some path the first is below −0.1 or the second is above 0.1. Each rival is put to the same rule.",
+        rule: RATE_RULE,
         needs: "a dense cell for the welfare",
         judge: |evidence| in_the_limit::rate(evidence, Regime::Dense),
     },
     Claim {
-        statement: "In the intermediate regime it is of order (ln(e + d²L/t) / L)².",
+        name: "rate-intermediate",
+        statement: "In the intermediate regime the risk is of order (ln(e + d²L/t) / L)².",
         basis: Basis::NormalLimit,
-        rule: "As above.",
+        rule: RATE_RULE,
         needs: "an intermediate cell for the welfare",
         judge: |evidence| in_the_limit::rate(evidence, Regime::Intermediate),
     },
     Claim {
-        statement: "In the saturated regime it is of order 1.",
+        name: "rate-saturated",
+        statement: "In the saturated regime the risk is of order 1.",
         basis: Basis::NormalLimit,
-        rule: "As above.",
+        rule: RATE_RULE,
         needs: "a saturated cell for the welfare",
         judge: |evidence| in_the_limit::rate(evidence, Regime::Saturated),
     },
     Claim {
+        name: "elbow",
         statement: "Along t ∝ d² the risk is of order (ln L / L)².",
         basis: Basis::NormalLimit,
-        rule: "As above, along t = d² alone. There ρ is (ln(e + L) / L)², which is (ln L / L)² to five digits at these L.",
+        rule: "The rule for the rate in a regime, along t = d² alone. There ρ is (ln(e + L) / L)², which is (ln L / L)² to five digits at these L.",
         needs: "three or more d with one t/d²",
         judge: in_the_limit::elbow,
     },
     Claim {
+        name: "consistency",
         statement: "Along t = dᵖ the risk tends to 0 exactly when p is 2 or more.",
         basis: Basis::NormalLimit,
         rule: "From L = 10⁵ to 10⁶, the risk falls if the slope of ln(upper bound) on ln L is below −0.1, and is level if those of both bounds are within ±0.05. Holds if it falls for p = 2 and 2.5, and is level for p = 0.5, 1, 1.75 and 1.9. Fails if any of them does the opposite.",
@@ -52,6 +58,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: in_the_limit::consistency,
     },
     Claim {
+        name: "length-order",
         statement: "The shortest honest 90% interval has a length of order √ρ.",
         basis: Basis::NormalLimit,
         rule: "The rule for the rate, on the squares of the bounds on the length, in all three regimes.",
@@ -59,6 +66,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: in_the_limit::honest_length,
     },
     Claim {
+        name: "log-gain",
         statement: "The risk gains on the plug-in's d²/t as L grows, at these sizes.",
         basis: Basis::Measured,
         rule: "Over dense designs with d ≥ 16, holds if the slope of ln(risk/ρ) on ln L is below 1/2 by three standard errors, and fails if it is that far above. A plug-in's slope tends to 1.",
@@ -66,6 +74,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: log_gain,
     },
     Claim {
+        name: "length-measured",
         statement: "The certified interval's length is within constants of √ρ at these sizes.",
         basis: Basis::Measured,
         rule: "Fails if the mean length of the certified interval over √ρ is, in any design, below 0.1 or above 4/√(1 − level). Those are the lengths that a risk/ρ from 0.01 to 4 allows.",
@@ -73,6 +82,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: honest_length,
     },
     Claim {
+        name: "two-strata",
         statement: "With two strata the risk is of order min(1, 1/t).",
         basis: Basis::Measured,
         rule: "Over designs with t of 1,000 or more, fails if the slope of ln risk on ln t is further from −1 than 0.05 and three standard errors.",
@@ -80,13 +90,15 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: two_strata,
     },
     Claim {
-        statement: "The order 1/t holds only while d is bounded.",
+        name: "bounded-strata",
+        statement: "The risk is of order 1/t only while d is bounded.",
         basis: Basis::Measured,
         rule: "Over dense designs with d ≥ 16, holds if the slope of ln(t × risk) on ln d is above 1 by three standard errors, and fails if it is that far below.",
         needs: "dense designs whose d, from 16 up, spans a factor of 16",
         judge: unbounded_strata,
     },
     Claim {
+        name: "collapse",
         statement: "The risk depends on n and ε through t = nε² alone.",
         basis: Basis::Measured,
         rule: "At one d and t, with n of 1,000 or more, fails if two risks before clipping differ by more than their factors (ε/2δ)², 5% and four standard errors.",
@@ -94,6 +106,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         judge: collapse,
     },
     Claim {
+        name: "paired-tv",
         statement: "The risk for the paired total variation distance is within constants of ρ at these sizes.",
         basis: Basis::Measured,
         rule: BAND_RULE,

@@ -22,6 +22,8 @@ pub enum Claimant {
 pub struct JudgedClaim {
     /// Who makes it.
     pub whose: Claimant,
+    /// A short name that no other claim has, such as `covers-at-ties`.
+    pub name: &'static str,
     /// The claim.
     pub statement: &'static str,
     /// How the rows' model differs from the paper's. It is empty if it does not.
@@ -46,9 +48,17 @@ pub(super) fn judge(pool: &Pool, findings: &[Finding]) -> Vec<JudgedClaim> {
     }
     let mut all = Vec::new();
     for (whose, claims) in [(Claimant::Paper, of_the_paper::CLAIMS), (Claimant::Ours, of_ours::CLAIMS)] {
-        for &Claim { statement, basis, rule, needs, judge } in claims {
-            let line =
-                |setting, (ruling, evidence)| JudgedClaim { whose, statement, setting, basis, rule, evidence, ruling };
+        for &Claim { name, statement, basis, rule, needs, judge } in claims {
+            let line = |setting, (ruling, evidence)| JudgedClaim {
+                whose,
+                name,
+                statement,
+                setting,
+                basis,
+                rule,
+                evidence,
+                ruling,
+            };
             let mut judged: Vec<_> = evidence
                 .iter()
                 .filter_map(|evidence| Some(line(evidence.group.describe(), judge(evidence)?)))

@@ -20,6 +20,13 @@ fn exceeds(value: Option<f64>, limit: Option<f64>) -> bool {
     value.zip(limit).is_some_and(|(value, limit)| value > limit * (1.0 + SLACK))
 }
 
+impl SummaryRow {
+    /// Whether `worst_mse` is below `channel_bound` by more than the 0.1% that rounding can explain.
+    pub fn undercuts_channel_bound(&self) -> bool {
+        exceeds(self.channel_bound, self.worst_mse)
+    }
+}
+
 /// Whether the row's population attains `worst_mse`.
 ///
 /// With wider bounds or with groups no population need do so, and another baseline lowers the signs' variance.
@@ -61,7 +68,7 @@ fn broken(row: &SummaryRow, fresh: LowerBound, alpha: f64) -> Option<&'static st
         (exceeds(row.lower_bound, Some(fresh.risk)), "lower_bound is above what the design gives"),
         (exceeds(row.length_lower_bound, Some(fresh.length)), "length_lower_bound is above what the design gives"),
         (exceeds(row.lower_bound, row.worst_mse), "lower_bound is above worst_mse"),
-        (exceeds(row.channel_bound, row.worst_mse), "channel_bound is above worst_mse"),
+        (row.undercuts_channel_bound(), "channel_bound is above worst_mse"),
         (
             row.interval == Interval::Certified
                 && exceeds(row.length_lower_bound, row.radius.map(|radius| 2.0 * radius)),
