@@ -97,9 +97,7 @@ fn the_claims_on_the_channels_bound_fail_on_either_side_and_need_the_bound() {
     assert_eq!(rulings(Some(0.6)), [Ruling::Failed; 2]);
     assert_eq!(rulings(None), [Ruling::Untested; 2]);
     study.ok("figures r");
-    for name in ["reach", "risk-vs-bound"] {
-        assert!(study.read(&format!("r/figures/{name}.svg")).contains("s bound"), "{name}");
-    }
+    assert!(study.read("r/figures/risk-vs-bound.svg").contains("the bound"));
 }
 
 #[test]

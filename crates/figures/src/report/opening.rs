@@ -19,7 +19,10 @@ const IF_HELD: [(&str, &str); 3] = [
         "near-the-bound",
         "Our estimator, minimax, is near the best that the paper’s messages allow. In the designs that test this, its measured risk is within a factor of 1.6 of an approximate lower bound, up to Monte Carlo error.",
     ),
-    ("wald-fails", "The usual Wald interval, around the plug-in estimate, can fall short of its level at ties."),
+    (
+        "wald-fails",
+        "The plug-in estimator takes each noisy effect at face value. Its Wald interval can fall short of its level at ties.",
+    ),
     ("algorithm-1-rate", "The paper’s own estimator, Algorithm 1, does not attain ρ at these sizes."),
 ];
 
