@@ -4,8 +4,8 @@ use welfare_core::{Regime, Target, log_factor};
 use welfare_sweep::SummaryRow;
 use welfare_tables::significant;
 
-use super::risks::{AVERAGE_EFFECT, BOUND, GUIDE, Risks, Rows};
-use crate::chart::{Axis, Chart, Corner, Panel};
+use super::risks::{AVERAGE_EFFECT, GUIDE, Risks, Rows};
+use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Panel, Style};
 use crate::numbers::{printed, strata};
 use crate::paths::{self, distinct};
 use crate::pool::{Group, design_key};
@@ -34,15 +34,18 @@ fn mark_gain(group: &Group, risks: &Risks, panel: &mut Panel) -> Option<String> 
     let ((plug_in, d, theirs), (name, own_d, ours)) = (last(group.of_family(&["plug-in"]))?, last(group.attaining())?);
     (d == own_d && theirs.y > ours.y && ours.y > 0.0).then_some(())?;
     let gain = printed(significant(theirs.y / ours.y, 2));
-    panel.curve(PROPORTIONAL, GUIDE, move |log| theirs.y * log / theirs.x);
-    panel.series("the gain", BOUND, [(ours.x, ours.y), (theirs.x, theirs.y)]);
-    panel.label(format!("{gain} times"), Corner::AboveLeft, (ours.x, (ours.y * theirs.y).sqrt()));
+    // The guide runs a little under the plug-in, which would hide it, and the bracket stands clear of the markers.
+    panel.curve(PROPORTIONAL, GUIDE, move |log| 0.65 * theirs.y * log / theirs.x);
+    let [near, far] = [1.05, 1.09].map(|factor| factor * ours.x);
+    let bracket = [(near, ours.y), (far, ours.y), (far, theirs.y), (near, theirs.y)];
+    panel.series("the gain", Style::line(BLACK, Dash::Solid), bracket);
+    panel.label(format!("{gain} times"), Corner::AboveLeft, (far, (ours.y * theirs.y).sqrt()));
     Some(format!(" At d = {}, the risk of {plug_in} is {gain} times that of {name}.", strata(d)))
 }
 
 pub(super) fn log_gain(group: &Group) -> Option<Chart> {
     let ((risks, title), mut chart) = (dense_rows(group)?, Chart::default());
-    let mut panel = Panel::new(&title, Axis::linear("L = ln(e·d)"), Axis::log(&format!("{} / ρ", risks.name())));
+    let mut panel = Panel::new(&title, Axis::log("L = ln(e·d)"), Axis::log(&format!("{} / ρ", risks.name())));
     let gain = if title.is_empty() { None } else { mark_gain(group, &risks, &mut panel) };
     let place = |row: &SummaryRow| (log_factor(row.d as f64), row.rho.unwrap_or(1.0));
     risks.plot(group, &mut chart, &mut panel, !title.is_empty(), place);

@@ -1,15 +1,18 @@
 //! Every row's coverage against the nominal level.
 
-use welfare_core::{PatternKind, clopper_pearson_lower, clopper_pearson_upper};
+use welfare_core::{Interval, PatternKind, clopper_pearson_lower, clopper_pearson_upper};
 use welfare_sweep::SummaryRow;
 
-use super::risks::{GUIDE, RESOURCE, Rows, by_estimator, extent};
-use crate::chart::{Axis, BLACK, Chart, Fill, GREY, Marker, Panel, Point, Sharing, Style};
+use super::risks::{GUIDE, RESOURCE, Rows, by_estimator, extent, measured};
+use crate::chart::{Axis, BLACK, Chart, Dash, Fill, Marker, Panel, Point, Sharing, Style};
 use crate::paths::distinct;
 use crate::pool::{Group, group_by};
 
-/// The kinds of row, from the bottom up.
-const KINDS: [&str; 3] = ["vacuous: nearly the whole range", "other patterns", "exact ties"];
+/// The most estimators side by side. Up to that many, their lengths are drawn under their coverages.
+const MOST_ACROSS: usize = 4;
+/// The two kinds of row, each with its look. The second is drawn on top.
+const KINDS: [(&str, Fill, f64); 2] = [("other patterns", Fill::Hollow, 0.95), ("exact ties", Fill::Solid, 0.6)];
+const WHOLE: &str = "the target's whole range";
 
 /// A row's coverage, with its exact binomial interval.
 pub(super) fn coverage_point(x: f64, row: &SummaryRow) -> Option<Point> {
@@ -18,13 +21,34 @@ pub(super) fn coverage_point(x: f64, row: &SummaryRow) -> Option<Point> {
     Some(Point { x, y: row.coverage.value?, bar: Some(bar) })
 }
 
-fn kind(row: &SummaryRow) -> usize {
-    let is_tied = row.kind == PatternKind::Ties || (row.kind == PatternKind::LeastFavourable && row.theta == Some(0.0));
-    if row.is_vacuous() { 0 } else { 1 + usize::from(is_tied) }
+/// An estimator's label, with the kind of its interval unless the label says it.
+pub(super) fn interval_name(row: &SummaryRow) -> String {
+    if row.coverage.value.is_none() || row.estimator.contains(row.interval.name()) {
+        return row.estimator.clone();
+    }
+    format!("{} ({})", row.estimator, if row.interval == Interval::Wald { "Wald" } else { row.interval.name() })
 }
 
-fn style_of(kind: usize, estimator: Style) -> Style {
-    [Style::marker(GREY, Marker::Star(4, 1)).sized(0.7), estimator.filled(Fill::Hollow), estimator.sized(0.7)][kind]
+fn is_tied(row: &SummaryRow) -> bool {
+    row.kind == PatternKind::Ties || (row.kind == PatternKind::LeastFavourable && row.theta == Some(0.0))
+}
+
+/// Adds a point for each of one estimator's rows.
+fn plot(group: &Group, panel: &mut Panel, rows: &[&SummaryRow], point: impl Fn(&SummaryRow) -> Option<Point>) {
+    let (estimator, colour) = (&rows[0].estimator, group.pool.style(&rows[0].estimator).colour);
+    for ((name, fill, size), are_ties) in KINDS.into_iter().zip([false, true]) {
+        let points = rows.iter().filter(|row| is_tied(row) == are_ties).filter_map(|row| point(row));
+        let style = Style::marker(colour, Marker::Circle).filled(fill).sized(size);
+        panel.series(&format!("{estimator}; {name}"), style, points);
+    }
+}
+
+/// What one estimator's rows show, in a few words that stay on one line.
+fn finding(rows: &[&SummaryRow]) -> String {
+    let least = rows.iter().filter_map(|row| row.coverage.value).fold(1.0, f64::min);
+    // Rounded down, so that it never reads as more than it is.
+    let least = (1000.0 * least + 1e-9).floor() / 1000.0;
+    if rows.iter().all(|row| row.is_vacuous()) { "always vacuous".into() } else { format!("least\u{a0}{least}") }
 }
 
 pub(super) fn coverage(group: &Group) -> Option<Chart> {
@@ -34,31 +58,27 @@ pub(super) fn coverage(group: &Group) -> Option<Chart> {
         1 => (Axis::log(RESOURCE), |row| row.t),
         _ => (Axis::strata(), |row| row.d as f64),
     };
-    let places: [f64; 2] = extent(rows.iter().map(|row| x(row)))?.into();
-    let (mut chart, level) = (Chart { sharing: Sharing::All, ..Chart::default() }, group.model.level);
-    let (estimators, nominal) = (by_estimator(&rows), format!("nominal level, {level}"));
-    for rows in &estimators {
-        let (first, (least, _)) = (rows[0], extent(rows.iter().filter_map(|row| row.coverage.value))?);
-        // Rounded down, so that it never reads as more than it is.
-        let least = (1000.0 * least + 1e-9).floor() / 1000.0;
-        let finding =
-            if rows.iter().all(|row| row.is_vacuous()) { "always vacuous".into() } else { format!("least {least}") };
-        let title = format!("{} ({} interval): {finding}", first.estimator, first.interval);
-        let mut panel =
-            Panel::new(title, axis.clone().including(&places), Axis::linear("coverage").including(&[level, 1.0]));
-        panel.height = if estimators.len() > 3 { 0.62 } else { 1.0 };
-        panel.curve(&nominal, GUIDE, move |_| level);
-        let mut kinds = group_by(rows.iter().copied(), |row| kind(row));
-        kinds.sort_by_key(|rows| kind(rows[0]));
-        for rows in kinds {
-            let (kind, points) = (kind(rows[0]), rows.iter().filter_map(|row| coverage_point(x(row), row)));
-            chart.key(KINDS[kind], style_of(kind, Style::marker(BLACK, Marker::Circle)));
-            let style = style_of(kind, Style::marker(group.pool.style(&first.estimator).colour, Marker::Circle));
-            panel.series(&format!("{}; {}", first.estimator, KINDS[kind]), style, points);
-        }
-        chart.panels.push(panel);
+    let axis = axis.including(&<[f64; 2]>::from(extent(rows.iter().map(|row| x(row)))?));
+    let (estimators, level, width) = (by_estimator(&rows), group.model.level, group.model.width());
+    let (nominal, columns) = (format!("nominal level, {level}"), estimators.len().min(MOST_ACROSS));
+    let mut chart = Chart { columns: Some(columns), sharing: Sharing::Rows, ..Chart::default() };
+    for (name, fill, size) in KINDS.into_iter().rev() {
+        chart.key(name, Style::marker(BLACK, Marker::Circle).filled(fill).sized(size));
     }
-    chart.key(nominal, GUIDE);
+    let least = rows.iter().filter_map(|row| row.coverage.value).fold(level, f64::min);
+    for rows in &estimators {
+        let title = format!("{}: {}", interval_name(rows[0]), finding(rows));
+        let mut panel = Panel::new(title, axis.clone(), Axis::linear("coverage").including(&[least, 1.0]));
+        panel.curve(&nominal, chart.key(&nominal, GUIDE), move |_| level);
+        plot(group, &mut panel, rows, |row| coverage_point(x(row), row));
+        chart.panels.push(Panel { height: 0.75, ..panel });
+    }
+    for rows in estimators.iter().filter(|_| estimators.len() <= MOST_ACROSS) {
+        let mut panel = Panel::new("", axis.clone(), Axis::linear("mean length").including(&[0.0, width]));
+        panel.curve(WHOLE, chart.key(WHOLE, Style::line(BLACK, Dash::Dotted)), move |_| width);
+        plot(group, &mut panel, rows, |row| measured(x(row), row.length, 1.0));
+        chart.panels.push(Panel { height: 0.55, ..panel });
+    }
     let (shown, all) = (estimators.len(), group_by(&rows, |row| &row.estimator).len());
     let omitted =
         if shown < all { format!(" The first {shown} of {all} estimators are shown.") } else { String::new() };

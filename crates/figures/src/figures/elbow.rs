@@ -3,6 +3,8 @@
 //! At the sizes that can be simulated the risk has not settled to its order. So each figure has a measured panel, with
 //! no order drawn in it, and a computed one.
 
+use welfare_core::log_factor;
+
 use super::limit::{self, APPROXIMATE, BETWEEN};
 use super::risks::{BAND, BOUND, GUIDE, Risks, in_order};
 use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Fill, Panel, Sample, Style};
@@ -10,10 +12,10 @@ use crate::numbers::typed;
 use crate::paths::{self, elbow_rate};
 use crate::pool::Group;
 
-const CHANNEL: &str = "computed: the best possible with these messages";
+const CHANNEL: &str = "computed: a floor for the paper's messages";
 const ORDER: &str = "a constant times (ln L / L)²";
 const DOTTED: Style = Style::line(BLACK, Dash::Dotted);
-const COMPUTED: &str = "computed, up to L = 10⁶";
+const COMPUTED: &str = "computed up to L = 10⁶";
 /// The least risk that a computed panel shows. Past the elbow a band drops below any such floor almost at once.
 const FLOOR: f64 = 1e-14;
 /// The most powers of `d`, and the fills that tell them apart, by rising power.
@@ -42,7 +44,13 @@ pub(super) fn elbow(group: &Group) -> Option<Chart> {
     if let Some(bounds) = limit::along(group, path.formula) {
         let (mut panel, last) = (computed_panel(), bounds[bounds.len() - 1]);
         let constant = libm::exp(last.ln_lower.midpoint(last.ln_upper)) / elbow_rate(last.log_factor);
+        panel.title = format!("the same path, {COMPUTED}");
+        let leading = group.leading().first()?.estimator.clone();
+        let own: Vec<_> = risks.rows.iter().filter(|row| row.estimator == leading).collect();
+        limit::shade_simulated(&mut chart, &mut panel, risks.rows.iter().map(|row| row.d).max()?);
         panel.band(BETWEEN, BAND, limit::band(&bounds, |_| 0.0));
+        let points = own.iter().filter_map(|row| risks.point(row, log_factor(row.d as f64), 1.0));
+        panel.series(&leading, group.pool.style(&leading).sized(0.7), points);
         panel.series(ORDER, GUIDE, bounds.iter().map(|at| (at.log_factor, constant * elbow_rate(at.log_factor))));
         chart.panels.push(panel);
         chart.note(BETWEEN, Sample::Shade(BAND));
@@ -79,6 +87,7 @@ pub(super) fn consistency(group: &Group) -> Option<Chart> {
             // Bands overlap at first, so each goes under the lines of the others.
             computed.layers.rotate_right(1);
             computed.series(&format!("{name}, lower bound"), BOUND, band.iter().map(|edges| (edges.0, edges.1)));
+            computed.series(&format!("{name}, upper bound"), BOUND, band.iter().map(|edges| (edges.0, edges.2)));
             let is_cut_short = band.len() < bounds.len();
             let (corner, y) = if is_cut_short { (Corner::AboveRight, high) } else { (Corner::BelowLeft, low) };
             computed.label(&name, corner, (x, y));

@@ -3,7 +3,7 @@
 use welfare_core::{Model, PatternKind};
 use welfare_sweep::SummaryRow;
 
-use super::coverage::coverage_point;
+use super::coverage::{coverage_point, interval_name};
 use super::risks::{GUIDE, Rows, by_estimator, measured, spread};
 use crate::chart::{Axis, Chart, Panel, Point, Sharing};
 use crate::numbers::{printed, strata, typed};
@@ -42,14 +42,10 @@ fn chosen_rows<'a>(group: &Group<'a>) -> Option<Rows<'a>> {
 
 fn panel(group: &Group, chart: &mut Chart, rows: &[&SummaryRow], (axis, reading): &(Axis, Reading)) -> Panel {
     let sizes: Vec<_> = rows.iter().map(|row| size(row)).collect();
-    let mut panel = Panel::new("", Axis::linear("τ/σ, 0 at a tie").including(&sizes), axis.clone());
+    let mut panel = Panel::new("", Axis::linear("effect / noise, τ/σ").including(&sizes), axis.clone());
     let estimators = by_estimator(rows);
-    let name = |row: &SummaryRow| match row.coverage.value {
-        Some(_) if !row.estimator.contains(row.interval.name()) => format!("{} ({})", row.estimator, row.interval),
-        _ => row.estimator.clone(),
-    };
     for rows in &estimators {
-        chart.key(name(rows[0]), group.pool.style(&rows[0].estimator).joined());
+        chart.key(interval_name(rows[0]), group.pool.style(&rows[0].estimator).joined());
     }
     for mut rows in estimators.into_iter().rev() {
         // Where folders overlap, the row with the most replicates counts.
@@ -57,9 +53,15 @@ fn panel(group: &Group, chart: &mut Chart, rows: &[&SummaryRow], (axis, reading)
         rows.dedup_by_key(|row| size(row));
         let (style, points) =
             (group.pool.style(&rows[0].estimator), rows.iter().filter_map(|row| reading(size(row), row)));
-        panel.series(&name(rows[0]), style.sized(0.7).joined(), points);
+        panel.series(&interval_name(rows[0]), style.sized(0.7).joined(), points);
     }
     panel
+}
+
+/// Whether every level has the same errors.
+fn have_one_error(levels: &[Rows]) -> bool {
+    let errors = |rows: &Rows<'_>| distinct(rows, |row| (row.estimator.clone(), row.mse.value.map(f64::to_bits)));
+    levels.iter().all(|rows| errors(rows) == errors(&levels[0]))
 }
 
 pub(super) fn near_ties(group: &Group) -> Option<Chart> {
@@ -74,17 +76,16 @@ pub(super) fn near_ties(group: &Group) -> Option<Chart> {
         (Axis::log("mean length"), |x, row| measured(x, row.length, 1.0)),
         (Axis::log("MSE"), |x, row| measured(x, row.mse, 1.0)),
     ];
-    let mut chart = Chart::default();
+    let (mut chart, design) = (Chart::default(), format!("d = {}, t = {}", strata(first.d), printed(first.t)));
     for (number, reading) in readings.iter().enumerate() {
-        for rows in &levels {
+        // An estimate depends on the level only if it is tuned for length.
+        for rows in levels.iter().take(if number == 2 && have_one_error(&levels) { 1 } else { MOST_LEVELS }) {
             let (mut panel, level) = (panel(group, &mut chart, rows, reading), rows[0].level);
             if number == 0 {
                 panel.y = panel.y.including(&[level, 1.0]);
                 panel.curve("nominal level", GUIDE, move |_| level);
             }
-            if number == 0 || levels.len() == 1 {
-                panel.title = format!("level {level}");
-            }
+            panel.title = if number < 2 { format!("level {level}") } else { design.clone() };
             panel.height = if levels.len() > 1 { 0.62 } else { 1.0 };
             chart.panels.push(panel);
         }

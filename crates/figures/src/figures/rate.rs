@@ -13,6 +13,8 @@ use crate::pool::{Group, design_key, group_by};
 const REGIMES: [Regime; 3] = [Regime::Dense, Regime::Intermediate, Regime::Saturated];
 /// Markers darken as `d` grows. More than three steps could not be told apart.
 const FILLS: [Fill; 3] = [Fill::Hollow, Fill::Pale, Fill::Solid];
+/// The most curves that can be told apart in one panel, in grey too.
+const MOST_CURVES: usize = 6;
 const BETWEEN: &str = "between the bounds";
 
 /// What is drawn against the rate.
@@ -71,6 +73,8 @@ struct Line<'a> {
     name: String,
     fill: Fill,
     rows: Rows<'a>,
+    /// Whether it has every estimator, and a band.
+    is_whole: bool,
 }
 
 /// For up to three values of `d`, the rows at one `ε`. Those with the most regimes and designs are taken.
@@ -89,6 +93,7 @@ fn lines<'a>(rows: &[&'a SummaryRow]) -> Vec<Line<'a>> {
     let line = |(rows, fill): (Rows<'a>, &Fill)| Line {
         name: format!("d = {}, ε = {}", strata(rows[0].d), typed(rows[0].epsilon)),
         fill: *fill,
+        is_whole: true,
         rows,
     };
     chosen.into_iter().zip(fills).map(line).collect()
@@ -98,23 +103,38 @@ fn within<'a>(regime: Regime, rows: &[&'a SummaryRow]) -> Rows<'a> {
     rows.iter().copied().filter(|row| row.regime == Some(regime)).collect()
 }
 
-/// Every estimator along the lines, over the band between the bounds.
+/// The estimators along the lines, over the band between the bounds.
 fn regime_panel(group: &Group, regime: Regime, quantity: &Quantity, lines: &[Line]) -> Panel {
     let axis = Axis::log(quantity.name).including(if regime == Regime::Saturated { &[1.0] } else { &[] });
     let title =
         if regime == Regime::Saturated { "saturated regime: ρ = 1".into() } else { format!("{regime} regime") };
     let mut panel = Panel::new(title, quantity.axis(regime), axis);
-    for line in lines {
+    for line in lines.iter().filter(|line| line.is_whole) {
         panel.band(&format!("{BETWEEN}; {}", line.name), BAND, quantity.band(&within(regime, &line.rows)));
     }
     panel.curve(quantity.order.0, GUIDE, move |x| if regime == Regime::Saturated { 1.0 } else { x });
     for line in lines {
         for rows in by_estimator(&within(regime, &line.rows)).into_iter().rev() {
-            let style = group.pool.style(&rows[0].estimator).filled(line.fill).sized(0.8).joined();
+            let style = group.pool.style(&rows[0].estimator).filled(line.fill).sized(0.85).joined();
             panel.series(&format!("{}; {}", rows[0].estimator, line.name), style, quantity.points(&rows, |_| 1.0));
         }
     }
     panel
+}
+
+/// Where there would be too many curves to tell apart, leaves all but the largest `d` to one estimator.
+fn thin_out(lines: &mut [Line], leading: &str) -> bool {
+    let curves = |line: &Line| by_estimator(&line.rows).iter().filter(|rows| rows.len() > 1).count();
+    let is_crowded = lines.len() > 1 && lines.iter().map(curves).sum::<usize>() > MOST_CURVES;
+    let has_leading = |line: &Line| line.rows.iter().any(|row| row.estimator == leading);
+    if !is_crowded || !lines.iter().all(has_leading) {
+        return false;
+    }
+    for line in lines.iter_mut().rev().skip(1) {
+        line.rows.retain(|row| row.estimator == leading);
+        line.is_whole = false;
+    }
+    true
 }
 
 /// One estimator over the order, in every design. On this scale the Monte Carlo error shows.
@@ -159,7 +179,9 @@ fn by_regime(group: &Group, rows: &[&SummaryRow], quantity: &Quantity) -> Option
     let first = &rows.first()?.estimator;
     let leading = group.attaining().first().map(|row| &row.estimator);
     let leading = leading.filter(|label| rows.iter().any(|row| row.estimator == **label)).unwrap_or(first);
-    let (lines, own) = (lines(rows), rows.iter().copied().filter(|row| row.estimator == *leading).collect::<Rows>());
+    let (mut lines, own) =
+        (lines(rows), rows.iter().copied().filter(|row| row.estimator == *leading).collect::<Rows>());
+    let is_thinned = thin_out(&mut lines, leading);
     let regimes: Vec<_> = REGIMES.into_iter().filter(|regime| !within(*regime, rows).is_empty()).collect();
     let mut chart = Chart { columns: Some(regimes.len()), ..Chart::default() };
     chart.panels.extend(regimes.iter().map(|regime| regime_panel(group, *regime, quantity, &lines)));
@@ -169,7 +191,8 @@ fn by_regime(group: &Group, rows: &[&SummaryRow], quantity: &Quantity) -> Option
         chart.key(&rows[0].estimator, group.pool.style(&rows[0].estimator).joined());
     }
     chart.key(format!("equal to {}", quantity.order.0), GUIDE);
-    chart.note(BETWEEN, Sample::Shade(BAND));
+    let largest = strata(lines.last()?.rows[0].d);
+    chart.note(if is_thinned { format!("{BETWEEN} at d = {largest}") } else { BETWEEN.into() }, Sample::Shade(BAND));
     for line in &lines {
         chart.key(&line.name, Style::marker(BLACK, Marker::Circle).filled(line.fill));
     }
@@ -183,6 +206,9 @@ fn by_regime(group: &Group, rows: &[&SummaryRow], quantity: &Quantity) -> Option
         quantity.order.0,
         range_of(ratios.iter().map(|point| point.y))
     );
+    if is_thinned {
+        chart.caption += &format!(" The other estimators are drawn at d = {largest} alone.");
+    }
     Some(chart)
 }
 

@@ -6,7 +6,7 @@ use welfare_tables::significant;
 
 use super::limit::{self, APPROXIMATE, BETWEEN};
 use super::risks::{BAND, by_estimator, measured, spread};
-use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Layer, Panel, Sample, Sharing, Style};
+use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Panel, Sample, Sharing, Style};
 use crate::numbers::{formula, printed};
 use crate::paths::{self, Path, distinct};
 use crate::pool::Group;
@@ -16,8 +16,6 @@ const LEAST_SIZES: usize = 3;
 const MOST_SIZES: usize = 5;
 /// The risk over `ρ` that the panels show. With more, the band would be too thin to read.
 const SHOWN: [f64; 2] = [1e-4, 1e5];
-/// The grey of the ground where `L` has been simulated.
-const SIMULATED: u8 = 244;
 /// The largest squared error at central ties, once an estimate is clipped to the welfare's range of 1/4 to 3/4.
 const LARGEST_SQUARED_ERROR: f64 = 1.0 / 16.0;
 const RIVAL: Style = Style::line(BLACK, Dash::Dotted);
@@ -72,22 +70,21 @@ fn path_panel(group: &Group, chart: &mut Chart, path: &Path, rival: &str) -> Opt
     let mut panel = Panel::new(path.title(), limit::axis(), axis);
     panel.height = 1.3;
     let reached = log_factor(largest_d(rows)? as f64);
-    // The ground goes on a little, to hold the last markers.
-    panel.layers.push(Layer::Shade("simulated".into(), SIMULATED, 0.0, 1.25 * reached));
+    let estimators = by_estimator(rows);
+    for rows in &estimators {
+        chart.key(format!("measured: {}", rows[0].estimator), group.pool.style(&rows[0].estimator));
+    }
+    limit::shade_simulated(chart, &mut panel, largest_d(rows)?);
     panel.band(BETWEEN, BAND, limit::band(&bounds, |at| at.ln_rho));
     let clipped = |at: &PathBounds| at.ln_paper_squared_bias.min(libm::log(LARGEST_SQUARED_ERROR));
     let algorithm = bounds.iter().map(|at| (at.log_factor, libm::exp(clipped(at) - at.ln_rho)));
     if let Some(last) = algorithm.clone().next_back().filter(|last| last.1 > SHOWN[1]) {
-        panel.label(format!("to {} ↑", printed(significant(last.1, 1))), Corner::BelowLeft, (2e3, f64::MAX));
+        panel.label(format!("levels off at {} ↑", printed(significant(last.1, 1))), Corner::BelowLeft, (3e3, f64::MAX));
     }
     panel.series(ALGORITHM, Style::line(group.pool.style("paper").colour, Dash::Dashed), algorithm);
     let beyond = &bounds[bounds.partition_point(|at| at.log_factor < reached)..];
     for powers in ["d=2,t=-1", rival] {
         add_rival(&mut panel, powers, beyond);
-    }
-    let estimators = by_estimator(rows);
-    for rows in &estimators {
-        chart.key(format!("measured: {}", rows[0].estimator), group.pool.style(&rows[0].estimator));
     }
     for mut rows in estimators.into_iter().rev() {
         let (name, style) = (format!("measured: {}", rows[0].estimator), group.pool.style(&rows[0].estimator));
@@ -106,7 +103,6 @@ pub(super) fn reach(group: &Group) -> Option<Chart> {
         chart.panels.push(panel);
     }
     let reached = log_factor(paths.iter().filter_map(|(path, _)| largest_d(&path.rows)).max()? as f64);
-    chart.note("simulated sizes", Sample::Shade(SIMULATED));
     chart.note(BETWEEN, Sample::Shade(BAND));
     chart.key(ALGORITHM, Style::line(group.pool.style("paper").colour, Dash::Dashed));
     chart.key("a rival rate, over ρ", RIVAL);
@@ -114,7 +110,7 @@ pub(super) fn reach(group: &Group) -> Option<Chart> {
         "If ρ is the right rate, the least possible risk over ρ levels off as the strata multiply, and a rival rate \
          leaves it. Simulation stops at L = {}, and computation goes on. {APPROXIMATE} Markers are measured MSEs at \
          exact ties, for at most {MOST_SIZES} values of d. The dashed line is the squared bias there of Algorithm 1 \
-         as written, after clipping, in the normal limit. Each rival is scaled to start from the band's middle.",
+         as written, after clipping, in the normal limit; it jumps where the algorithm changes branch. Each rival is scaled to start from the band's middle.",
         printed(reached)
     );
     Some(chart)

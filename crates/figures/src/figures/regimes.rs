@@ -2,10 +2,11 @@
 
 use plotters::style::RGBColor;
 use welfare_core::Rate;
+use welfare_tables::significant;
 
 use super::risks::{BOUND, Risks, Rows, SHADES, density, extent, range_of};
 use crate::chart::{Axis, Chart, Corner, Fill, Marker, Panel, Style};
-use crate::pool::Group;
+use crate::pool::{Group, group_by};
 
 /// The classes of risk over `ρ`: each one's name, its upper edge, and a look that differs in shape and darkens.
 const CLASSES: [(&str, f64, RGBColor, Marker, Fill); 5] = [
@@ -41,17 +42,25 @@ fn add_regimes(panel: &mut Panel, (least_d, most_d): (f64, f64), (lowest, highes
 
 pub(super) fn regimes(group: &Group) -> Option<Chart> {
     let risks = Risks::of(&group.leading().into_iter().filter(|row| row.rho.is_some()).collect::<Rows>())?;
-    let ratios: Vec<_> = risks.rows.iter().filter_map(|row| Some((*row, risks.point(row, 0.0, row.rho?)?.y))).collect();
+    // Designs at several `ε` can share a place, which then shows the largest ratio.
+    let mut ratios: Vec<_> =
+        risks.rows.iter().filter_map(|row| Some((*row, risks.point(row, 0.0, row.rho?)?.y))).collect();
+    ratios.sort_by(|a, b| b.1.total_cmp(&a.1));
+    let places = group_by(&ratios, |(row, _)| (row.d, significant(row.t, 2).to_bits()));
     let (estimator, mut chart) = (&risks.rows[0].estimator, Chart::default());
     let mut panel = Panel::new(format!("{estimator}: {} / ρ", risks.name()), Axis::strata(), Axis::log("t / (d²L)"));
     let (strata, densities) = (risks.rows.iter().map(|row| row.d as f64), risks.rows.iter().map(|row| density(row)));
     add_regimes(&mut panel, extent(strata)?, extent(densities)?);
     let class_of = |ratio: f64| CLASSES.iter().position(|class| ratio < class.1);
     for (number, (name, _, colour, marker, fill)) in CLASSES.into_iter().enumerate() {
-        let members = ratios.iter().filter(|(_, ratio)| class_of(*ratio) == Some(number));
+        let members = places.iter().map(|designs| designs[0]).filter(|(_, ratio)| class_of(*ratio) == Some(number));
         let points: Vec<_> = members.map(|(row, _)| (row.d as f64, density(row))).collect();
         if !points.is_empty() {
-            panel.series(name, chart.key(name, Style::marker(colour, marker).filled(fill)).sized(0.85), points);
+            panel.series(
+                name,
+                chart.key(format!("MSE/ρ {name}"), Style::marker(colour, marker).filled(fill)).sized(0.85),
+                points,
+            );
         }
     }
     chart.panels.push(panel);

@@ -156,8 +156,6 @@ pub(super) fn density(row: &SummaryRow) -> f64 {
     row.t / Rate::boundaries(row.d as f64).1
 }
 
-pub(super) const DENSITY: &str = "t / (d²L), dense from 1";
-
 /// The least and the largest of some numbers.
 pub(super) fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
     values.into_iter().map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
