@@ -2,10 +2,12 @@
 
 use std::collections::{HashMap, HashSet};
 
-use welfare_core::{Bounds, Interval, Model, PatternKind, Target};
+use welfare_core::{Bounds, Design, Interval, Model, PatternKind, Target};
 use welfare_sweep::{Results, SummaryRow};
+use welfare_tables::Result;
 
 use crate::chart::{Style, Styles};
+use crate::filter::{Condition, meeting};
 
 /// The estimators that stand for the paper's rate, best first.
 const ATTAINING: [&str; 2] = ["minimax", "calibrated"];
@@ -135,6 +137,26 @@ impl Pool {
         tell_namesakes_apart(&mut results);
         let styles = Styles::new(results.iter().flat_map(|results| &results.rows).map(|row| row.estimator.as_str()));
         Self { results, styles }
+    }
+
+    /// Keeps the rows that meet every condition, and their exhibits. Estimators keep their colours and markers.
+    ///
+    /// A value that no row has is an error, and so are conditions that no row meets together.
+    pub fn keeping(mut self, conditions: &[Condition]) -> Result<Self> {
+        if conditions.is_empty() {
+            return Ok(self);
+        }
+        let mut kept = meeting(&self.rows().collect::<Vec<_>>(), conditions)?.into_iter();
+        for Results { rows, exhibits, .. } in &mut self.results {
+            rows.retain(|_| kept.next() == Some(true));
+            let is_of = |row: &SummaryRow, estimator: &str, design: &Design| {
+                row.estimator == estimator && [row.design(), row.channel()].contains(design)
+            };
+            let tied = || rows.iter().filter(|row| row.kind == PatternKind::Ties);
+            exhibits.zippers.retain(|one| tied().any(|row| is_of(row, &one.estimator, &one.design)));
+            exhibits.biases.retain(|one| rows.iter().any(|row| is_of(row, &one.estimator, &one.design)));
+        }
+        Ok(self)
     }
 
     pub(crate) fn results(&self) -> &[Results] {

@@ -163,7 +163,8 @@ macro_rules! summary_row {
                 required
             }
 
-            pub(crate) fn values(&self) -> Vec<Value<'_>> {
+            /// The value of each column, in the order of [`Self::schema`].
+            pub fn values(&self) -> Vec<Value<'_>> {
                 let mut values = Vec::with_capacity(64);
                 $(Field::push(&self.$name, &mut values);)+
                 values
