@@ -13,7 +13,7 @@ from . import _frames, _native
 from ._answers import Answer, Figure, Figures, Review
 from ._console import Console
 from ._frames import StrPath
-from ._settings import Settings, listed, options
+from ._settings import Settings, Where, conditions, listed, options
 
 
 class Results:
@@ -164,26 +164,62 @@ def rates(results: Folders, *, rival: str | Iterable[str] = ()) -> pl.DataFrame:
 
 
 @overload
-def table(results: Folders, *, format: None = None, versus: str | None = None, worst: bool = False) -> pl.DataFrame: ...
-@overload
-def table(results: Folders, *, format: str, versus: str | None = None, worst: bool = False) -> str: ...
 def table(
-    results: Folders, *, format: str | None = None, versus: str | None = None, worst: bool = False
+    results: Folders,
+    *,
+    format: None = None,
+    where: Where = None,
+    columns: str | Iterable[str] | None = None,
+    pivot: str | None = None,
+    versus: str | None = None,
+    worst: bool = False,
+) -> pl.DataFrame: ...
+@overload
+def table(
+    results: Folders,
+    *,
+    format: str,
+    where: Where = None,
+    columns: str | Iterable[str] | None = None,
+    pivot: str | None = None,
+    versus: str | None = None,
+    worst: bool = False,
+) -> str: ...
+def table(
+    results: Folders,
+    *,
+    format: str | None = None,
+    where: Where = None,
+    columns: str | Iterable[str] | None = None,
+    pivot: str | None = None,
+    versus: str | None = None,
+    worst: bool = False,
 ) -> pl.DataFrame | str:
     """The summary for a manuscript, with each figure rounded to what its standard error supports.
 
     Args:
         format: "markdown", "latex" or "csv" gives text. The default is a frame.
+        where: Keeps the rows that have one of the values in every column named, as in `{"d": [16, 256]}`.
+            The command's `"d=16,256"` does too, or a list of such texts.
+        columns: The summary's columns to show, in order. Measured ones bring their standard errors.
+        pivot: Makes one column for each value of this one.
         versus: Adds each row's MSE over that of the estimator with this label.
-        worst: Keeps only each design's pattern with the largest MSE, for each estimator.
+        worst: Keeps only each design's pattern with the largest MSE for each estimator, and adds `least_coverage`.
 
     >>> lw.table(results, worst=True)["d"].to_list()
     [16, 256]
+    >>> lw.table(results, where={"d": 16}, columns=["pattern", "t", "mse"]).columns
+    ['pattern', 't', 'mse', 'mse_mcse']
+    >>> lw.table(results, columns=["pattern", "coverage"], pivot="d").columns
+    ['pattern', 'coverage_16', 'coverage_mcse_16', 'coverage_256', 'coverage_mcse_256']
     >>> lw.table(results, format="latex").splitlines()[-1]
     '\\\\end{tabular}'
     """
+    names = [name for text in listed(() if columns is None else columns) for name in str(text).split(",")]
     with Console("reading") as console:
-        text = _native.table(console, _folders(results), format or "json", versus, worst)
+        text = _native.table(
+            console, _folders(results), format or "json", conditions(where), names, pivot, versus, worst
+        )
     return text if format else _frames.from_json(text.encode())
 
 

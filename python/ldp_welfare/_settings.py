@@ -4,7 +4,7 @@ import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import tomli_w
@@ -12,6 +12,9 @@ import tomli_w
 from . import _frames
 from ._external import External
 from ._frames import StrPath, Table
+
+Where: TypeAlias = Mapping[str, object] | str | Iterable[str] | None
+"""Conditions on rows: each column's wanted value or values, or the command's `COLUMN=VALUE,...`."""
 
 
 def options(**arguments: object) -> list[str]:
@@ -26,6 +29,31 @@ def listed(value: Any) -> list[Any]:
     """The items of a list, or of anything like one. A text, a table or a frame is a list of itself."""
     is_single = isinstance(value, str | bytes | Mapping) or _frames.is_frame(value) or not isinstance(value, Iterable)
     return [value] if is_single else list(value)
+
+
+def _csv_field(value: object) -> str:
+    if _is_missing(value):
+        return '""'
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        # The 0 of "1000000.0" would count as a digit to be matched.
+        return str(int(value))
+    return '"' + str(value).replace('"', '""') + '"'
+
+
+def conditions(where: Where) -> list[str]:
+    """The values of the command's `--where`. In a mapping, a text is one value whatever it holds, and None is null."""
+    if where is None:
+        return []
+    if not isinstance(where, Mapping):
+        texts = listed(where)
+        if not all(isinstance(text, str) for text in texts):
+            raise ValueError('`where` is a mapping such as {"d": [16, 256]}, or texts such as "d=16,256"')
+        return texts
+    wanted = {column: listed(values) for column, values in where.items()}
+    for column, values in wanted.items():
+        if not values:
+            raise ValueError(f"`where` has no value for `{column}`")
+    return [f"{column}={','.join(map(_csv_field, values))}" for column, values in wanted.items()]
 
 
 @dataclass

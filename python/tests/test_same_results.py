@@ -55,6 +55,27 @@ def test_each_resumes_the_others_folder(folder, welfare):
     assert " 0 replicates drawn" in welfare("sweep", "a.toml").stderr
 
 
+def test_tables_take_the_commands_choices(folder, welfare):
+    theirs = welfare("table", folder, "--where=d=3", "--where=level=0.9", "--columns=pattern,mse", "--pivot=estimator")
+    for where in ({"d": np.array([3]), "level": np.float32(0.9)}, ["d=3", "level=0.9"]):
+        ours = lw.table(folder, format="markdown", where=where, columns=["pattern", "mse"], pivot="estimator")
+        assert ours == theirs.stdout
+    assert set(lw.table(folder, where={"t": 3.6e5, "seed": 2**53 + 1, "expect_fail": None})["d"]) == {300}
+    with pytest.warns(match="differ in `level`"):
+        lw.table(folder, columns="d,mse")
+    for where, words in [({"d": []}, "no value for `d`"), ({"d": [3, 4]}, "are 3, 300"), ([3], "a mapping")]:
+        with pytest.raises(ValueError, match=words):
+            lw.table(folder, where=where)
+
+
+def test_a_text_in_a_condition_is_one_value():
+    labels = ["a", "b", "a,b", '"a"', " a"]
+    estimators = [{"name": "plug-in", "label": label} for label in labels]
+    results = lw.sweep(grid={"d": 2, "epsilon": 1, "n": 1e4}, estimators=estimators, patterns="ties", out="labels")
+    for label in labels:
+        assert lw.table(results, where={"estimator": label})["estimator"].to_list() == [label]
+
+
 def test_what_is_read_from_results_is_the_same(folder, welfare):
     findings = objects(welfare("check", folder, "--json", status=1))
     review = lw.check(folder)

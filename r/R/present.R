@@ -7,9 +7,15 @@
 #'   list or a vector, are pooled.
 #' * `format`: `"markdown"`, `"latex"` or `"csv"` gives text, and not a data
 #'   frame.
+#' * `where`: keeps the rows that have one of the values in every column named,
+#'   as in `list(d = c(16, 256))`. `NA` is a null. The command's `"d=16,256"`
+#'   does too.
+#' * `columns`: the summary's columns to show, in order. Measured ones bring
+#'   their standard errors.
+#' * `pivot`: a column. The table gets one column for each of its values.
 #' * `versus`: a label. It adds each row's MSE over that estimator's.
 #' * `worst`: `TRUE` keeps each design's pattern with the largest MSE, for each
-#'   estimator.
+#'   estimator, and adds `least_coverage`.
 #' * Further options of the command.
 #'
 #' @param ... Results and options, as below. Any other call goes to
@@ -22,6 +28,11 @@
 #' )
 #' table(results, versus = "plug-in")
 #' table(results, format = "latex", worst = TRUE)
+#' table(
+#'   results,
+#'   where = list(pattern = "ties"), columns = c("d", "t", "coverage"),
+#'   pivot = "estimator"
+#' )
 #'
 #' # Base R's function works as before.
 #' table(results$summary$estimator)
@@ -55,8 +66,8 @@ are_results <- function(x) {
     (is.list(x) || !anyDuplicated(x))
 }
 
-table_of_results <- function(results, format = NULL, ...) {
-  options <- list(format = format %||% "json", ...)
+table_of_results <- function(results, format = NULL, ..., where = NULL) {
+  options <- list(format = format %||% "json", where = conditions(where), ...)
   output <- run("table", folders_of(results), options)$output
   if (is.null(format)) json_frame(json_objects(output)) else as_text(output)
 }

@@ -85,6 +85,30 @@ option_values <- function(value) {
   if (is.numeric(value)) number_text(value) else as.character(value)
 }
 
+# The values of `--where`. Under a name, a text is one value whatever it holds.
+conditions <- function(where) {
+  if (length(where) == 0) {
+    return(NULL)
+  }
+  if (is.character(where) && is.null(names(where))) {
+    return(where)
+  }
+  if (!is_table(as.list(where))) {
+    refuse("`where` must name its columns, as in list(d = c(16, 256))")
+  }
+  field <- function(value) {
+    text <- if (is.na(value)) "" else as_utf8(option_values(value))
+    paste0("\"", gsub("\"", "\"\"", text, fixed = TRUE), "\"")
+  }
+  condition <- function(column, values) {
+    if (length(values) == 0) {
+      refuse("`where` has no value for `", column, "`")
+    }
+    paste0(column, "=", paste(vapply(values, field, ""), collapse = ","))
+  }
+  unlist(Map(condition, names(where), where), use.names = FALSE)
+}
+
 # `TRUE` is a switch, `FALSE` and `NULL` are left out, and an option with
 # several values is repeated.
 option_words <- function(options) {

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use clap::{ArgGroup, Args, Parser, Subcommand, value_parser};
 use clap_complete::Shell;
 use welfare_core::{Bounds, CandidateRate, Groups, InstructionSet, Interval, Model, Target};
-use welfare_figures::{ImageFormat, TableFormat};
+use welfare_figures::{Condition, ImageFormat, TableFormat};
 use welfare_sweep::Shard;
 use welfare_tables::Source;
 
@@ -99,17 +99,27 @@ pub(crate) enum Command {
         out: Option<PathBuf>,
     },
     /// Print the summary for a manuscript
-    #[command(after_help = "Example:\n  welfare table results/ties --format latex --versus plug-in")]
+    #[command(after_help = "Examples:\n  welfare table results/ties --format latex --versus plug-in\n  \
+                            welfare table results/ties --where d=16,256 --columns d,t,coverage --pivot estimator")]
     Table {
         #[command(flatten)]
         folders: Folders,
         /// One of markdown, csv, json and latex
         #[arg(long, default_value = "markdown")]
         format: TableFormat,
+        /// Keep the rows with one of these values, which are quoted as in CSV. It may be repeated
+        #[arg(long = "where", value_name = "COLUMN=VALUE,...")]
+        conditions: Vec<Condition>,
+        /// Show these columns of the summary, in this order
+        #[arg(long, value_name = "COLUMN,...", value_delimiter = ',')]
+        columns: Vec<String>,
+        /// Make one column for each value of this one, such as estimator or level
+        #[arg(long, value_name = "COLUMN")]
+        pivot: Option<String>,
         /// Add each row's MSE over this estimator's, with its standard error
         #[arg(long, value_name = "LABEL")]
         versus: Option<String>,
-        /// Keep only each design's pattern with the largest MSE, for each estimator
+        /// Keep only each design's pattern with the largest MSE for each estimator, and add the least coverage
         #[arg(long)]
         worst: bool,
     },

@@ -39,5 +39,5 @@ pub use files::{Written, remove_drawn, write_figures, write_report};
 pub use filter::Condition;
 pub use pool::Pool;
 pub use report::{Basis, Claimant, JudgedClaim, Ruling, claims, report};
-pub use table::{TableFormat, table};
+pub use table::{TableFormat, TableOptions, WrittenTable, table};
 pub use welfare_tables::{Error, Result};

@@ -4,7 +4,7 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use welfare_core::CandidateRate;
-use welfare_figures::{Drawing, ImageFormat, Pool, draw, write_figures, write_report};
+use welfare_figures::{Drawing, ImageFormat, Pool, TableOptions, draw, write_figures, write_report};
 use welfare_sweep::{Rates, Results, Review};
 use welfare_tables::{Error, Result};
 
@@ -39,15 +39,23 @@ pub(crate) fn rates(console: &Bound<PyAny>, folders: Vec<PathBuf>, rivals: Vec<S
 }
 
 #[pyfunction]
+#[expect(clippy::too_many_arguments, reason = "one for each of the command's options")]
 pub(crate) fn table(
     console: &Bound<PyAny>,
     folders: Vec<PathBuf>,
     format: String,
+    conditions: Vec<String>,
+    columns: Vec<String>,
+    pivot: Option<String>,
     versus: Option<String>,
     worst: bool,
 ) -> PyResult<String> {
     run(console, move |caller| {
-        welfare_figures::table(&Pool::new(open(&folders, caller)?), format.parse()?, versus.as_deref(), worst)
+        let conditions = conditions.iter().map(|text| text.parse()).collect::<Result<_>>()?;
+        let options = TableOptions { conditions, columns, pivot, versus, worst };
+        let table = welfare_figures::table(&Pool::new(open(&folders, caller)?), format.parse()?, &options)?;
+        caller.warn(table.warning);
+        Ok(table.text)
     })
 }
 

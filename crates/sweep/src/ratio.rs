@@ -36,7 +36,10 @@ struct Placed<'a> {
 
 /// Whether two rows of one cell name the same random streams. Each estimator has its own least favourable `theta`.
 fn share_streams(row: &SummaryRow, rival: &SummaryRow) -> bool {
-    let streams = |row: &SummaryRow| (row.seed, row.baseline_block, row.pilot_block, row.evaluation_block, row.theta);
+    let streams = |row: &SummaryRow| {
+        let blocks = [row.baseline_block, row.pilot_block, row.evaluation_block];
+        (row.seed, blocks, row.groups, row.private, row.theta)
+    };
     // `totals` names its streams by the rule too, so its rows have the very same estimates or independent ones.
     let has_totals = [row.engine, rival.engine].contains(&Engine::Totals);
     streams(row) == streams(rival) && (!has_totals || row.mse == rival.mse)

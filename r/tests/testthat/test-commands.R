@@ -44,6 +44,33 @@ test_that("tables, figures and the report are the command's", {
   expect_match(readLines(report(results), n = 1), "html", ignore.case = TRUE)
 })
 
+test_that("a table takes conditions, columns and a pivot", {
+  local_study()
+  labels <- c(awkward, "a", "b", "a,b")
+  entry <- function(label) list(name = "plug-in", label = label)
+  results <- quietly(small(estimators = lapply(labels, entry), out = "r"))
+  for (label in labels) {
+    kept <- table(results, where = list(estimator = label))
+    expect_identical(kept$estimator, label)
+  }
+  where <- list(
+    estimator = factor(c("a", "b")), n = 1e6, expect_fail = NA, private = TRUE
+  )
+  csv <- command_lines(
+    "table", "r", "--format=csv", "--where=estimator=a,b", "--columns=t,mse",
+    "--pivot=estimator"
+  )
+  for (given in list(where, "estimator=a,b")) {
+    expect_equal(
+      table("r", where = given, columns = c("t", "mse"), pivot = "estimator"),
+      read.csv(text = csv)
+    )
+  }
+  expect_warning(table("r", columns = "mse"), "differ in `estimator`")
+  expect_error(table("r", where = list(d = NULL)), "no value for `d`")
+  expect_error(table("r", where = list(4)), "must name its columns")
+})
+
 test_that("a failed check is a warning, and says so in its value", {
   local_study()
   wrong <- function(batch) matrix(0.7, batch$replicates, 3)

@@ -12,6 +12,7 @@ mod trial;
 
 use anyhow::Result;
 use clap::CommandFactory;
+use welfare_figures::TableOptions;
 
 use crate::arguments::{Arguments, Command};
 use crate::output::{print_json, print_with};
@@ -30,8 +31,8 @@ pub(crate) fn run(command: Command) -> Result<bool> {
         Command::Replay { experiment, replicate } => print_json([replicate.replay(&sweep::open(&experiment)?)?]),
         Command::Figures { folders, out, format } => present::figures(&folders.paths, out, &format),
         Command::Report { folders, out } => present::report(&folders.paths, out),
-        Command::Table { folders, format, versus, worst } => {
-            present::table(&folders.paths, format, versus.as_deref(), worst)
+        Command::Table { folders, format, conditions, columns, pivot, versus, worst } => {
+            present::table(&folders.paths, format, &TableOptions { conditions, columns, pivot, versus, worst })
         }
         Command::Risk(arguments) => predict::risk(&arguments),
         Command::Bounds(arguments) => rates::bounds(&arguments),

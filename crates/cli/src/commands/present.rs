@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use welfare_figures::{ImageFormat, Pool, TableFormat, write_figures, write_report};
+use welfare_figures::{ImageFormat, Pool, TableFormat, TableOptions, write_figures, write_report};
 use welfare_sweep::Results;
 
 use crate::output::{print, say_all, warn};
@@ -24,6 +24,8 @@ pub(super) fn report(folders: &[PathBuf], out: Option<PathBuf>) -> Result<()> {
     print(write_report(&open(folders)?, out.as_deref())?.display())
 }
 
-pub(super) fn table(folders: &[PathBuf], format: TableFormat, versus: Option<&str>, worst: bool) -> Result<()> {
-    print(welfare_figures::table(&open(folders)?, format, versus, worst)?)
+pub(super) fn table(folders: &[PathBuf], format: TableFormat, options: &TableOptions) -> Result<()> {
+    let table = welfare_figures::table(&open(folders)?, format, options)?;
+    warn(table.warning);
+    print(table.text)
 }

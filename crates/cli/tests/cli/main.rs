@@ -22,6 +22,7 @@ mod report_page;
 mod reports;
 mod saved_files;
 mod sweep;
+mod tables;
 mod totals;
 mod trial;
 mod trial_files;

@@ -1,7 +1,7 @@
 //! Rows that lack predictions, a radius, an interval or lower bounds, and labels across folders.
 
 use welfare_core::{Interval, PatternKind};
-use welfare_figures::{Pool, TableFormat, draw, report, table};
+use welfare_figures::{Pool, TableFormat, TableOptions, draw, report, table};
 use welfare_sweep::{Check, Measured, Results, Review, SummaryRow, Verdict};
 
 use crate::Study;
@@ -71,7 +71,8 @@ fn a_users_rows_reach_figures_tables_and_the_report() {
         users.rows.iter_mut().for_each(lack);
         for pooled in [vec![users.clone()], vec![built_in.clone(), users.clone()]] {
             let pool = Pool::new(pooled);
-            let rows = table(&pool, TableFormat::Csv, Some("mine"), true).unwrap();
+            let options = TableOptions { versus: Some("mine".into()), worst: true, ..TableOptions::default() };
+            let rows = table(&pool, TableFormat::Csv, &options).unwrap().text;
             assert_eq!(rows.matches(",mine,external").count(), 6, "{rows}");
             assert!(report(&pool).unwrap().contains("mine"));
             let drawings = draw(&pool).unwrap().drawings;
@@ -105,7 +106,7 @@ fn digests_tell_only_customised_namesakes_apart() {
         for (results, is_customised) in pooled.iter_mut().zip(customised) {
             results.exhibits.customised.extend(is_customised.then(|| "minimax".into()));
         }
-        let rows = table(&Pool::new(pooled), TableFormat::Csv, None, false).unwrap();
+        let rows = table(&Pool::new(pooled), TableFormat::Csv, &TableOptions::default()).unwrap().text;
         assert_eq!(rows.contains("minimax ("), are_apart, "{customised:?}");
     }
 }

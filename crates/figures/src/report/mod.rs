@@ -80,7 +80,7 @@ pub fn report(pool: &Pool) -> Result<String> {
         failures => findings.iter().filter(|finding| finding.counts_against(false)).count(),
         pictures => Pictures::new(&gallery.drawings),
         skipped => gallery.skipped,
-        headings => table.headings().map(|heading| (heading.1, heading.3)).collect::<Vec<_>>(),
+        headings => table.headings().map(|heading| (&heading.printed, heading.has_errors)).collect::<Vec<_>>(),
         is_text => table.is_text(),
         rows => rows.collect::<Vec<_>>(),
         row_count => table.rows.len(),
