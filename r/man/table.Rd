@@ -23,9 +23,15 @@ Each figure is rounded to what its standard error supports.
 list or a vector, are pooled.
 \item \code{format}: \code{"markdown"}, \code{"latex"} or \code{"csv"} gives text, and not a data
 frame.
+\item \code{where}: keeps the rows that have one of the values in every column named,
+as in \code{list(d = c(16, 256))}. \code{NA} is a null. The command's \code{"d=16,256"}
+does too.
+\item \code{columns}: the summary's columns to show, in order. Measured ones bring
+their standard errors.
+\item \code{pivot}: a column. The table gets one column for each of its values.
 \item \code{versus}: a label. It adds each row's MSE over that estimator's.
 \item \code{worst}: \code{TRUE} keeps each design's pattern with the largest MSE, for each
-estimator.
+estimator, and adds \code{least_coverage}.
 \item Further options of the command.
 }
 }
@@ -37,6 +43,11 @@ results <- sweep(
 )
 table(results, versus = "plug-in")
 table(results, format = "latex", worst = TRUE)
+table(
+  results,
+  where = list(pattern = "ties"), columns = c("d", "t", "coverage"),
+  pivot = "estimator"
+)
 
 # Base R's function works as before.
 table(results$summary$estimator)

@@ -168,3 +168,26 @@ pub(crate) fn meeting(rows: &[&SummaryRow], conditions: &[Condition]) -> Result<
     }
     Ok(kept)
 }
+
+#[cfg(test)]
+mod tests {
+    use welfare_sweep::{Experiment, Results, Silent, Sweep};
+
+    use crate::Pool;
+
+    #[test]
+    fn exhibits_go_with_their_rows() {
+        let text = "replicates = 50\nestimators = ['minimax', 'plug-in']\npatterns = ['ties', 'hardest']\n\
+                    grid = { d = [4, 8], epsilon = 1, n = 1e6 }";
+        let (experiment, folder) = (Experiment::parse("a.toml".as_ref(), text).unwrap(), tempfile::tempdir().unwrap());
+        Sweep::new(&experiment, folder.path(), None).run(&Silent).unwrap();
+        // Exhibits are of the largest design, and zippers of its ties.
+        let cases = [("d=8", (2, 2)), ("estimator=plug-in", (1, 1)), ("kind=hardest", (0, 2)), ("d=4", (0, 0))];
+        for (condition, expected) in cases {
+            let pool = Pool::new(vec![Results::open(folder.path()).unwrap()]);
+            let pool = pool.keeping(&[condition.parse().unwrap()]).unwrap();
+            let exhibits = &pool.results()[0].exhibits;
+            assert_eq!((exhibits.zippers.len(), exhibits.biases.len()), expected, "{condition}");
+        }
+    }
+}

@@ -3,7 +3,6 @@
 use std::collections::BTreeMap;
 
 use serde_json::Value;
-use welfare_figures::{Drawing, ImageFormat, Pool, draw};
 use welfare_sweep::{Results, mse_ratios};
 
 use crate::{Study, assert_close, number};
@@ -180,17 +179,4 @@ fn print_has_one_notation_in_a_column_and_no_error_of_zero() {
     assert!(text.contains("| 11,111,11") && text.contains(" 1.00 |") && !text.contains("0.00)"), "{text}");
     let latex = study.ok("table r --format latex --pivot estimator").out;
     assert!(latex.contains(r"\multicolumn{2}{c}{coverage (SE)}") && latex.contains(r"\cline{5-6}"), "{latex}");
-}
-
-#[test]
-fn a_filtered_pool_draws_nothing_of_what_it_left_out() {
-    let study = swept();
-    let pool = || Pool::new(vec![Results::open(&study.path("r")).unwrap()]);
-    let mentions = |pool: &Pool| {
-        let drawings = draw(pool).unwrap().drawings;
-        let svg = |one: &Drawing| one.encode(ImageFormat::Svg).unwrap();
-        drawings.iter().any(|one| String::from_utf8_lossy(&svg(one)).contains(">A,"))
-    };
-    assert!(mentions(&pool()));
-    assert!(!mentions(&pool().keeping(&["estimator=minimax".parse().unwrap()]).unwrap()));
 }
