@@ -124,13 +124,13 @@ fn the_least_coverage_is_that_of_any_pattern() {
     let mut covered = BTreeMap::<_, f64>::new();
     for row in study.replicates("r") {
         let [truth, lower, upper] = [11, 15, 16].map(|column| row[column].parse::<f64>().unwrap());
-        let key = (row[4].clone(), row[1].clone(), row[9].clone());
+        let key = (row[4].parse::<u64>().unwrap(), row[1].clone(), row[9].clone());
         *covered.entry(key).or_default() += f64::from(lower <= truth && truth <= upper);
     }
     let worst = lines(&study, "--worst");
     assert_eq!(worst.len(), 6);
     for line in &worst {
-        let own = covered.iter().filter(|(key, _)| key.0 == line["d"].to_string() && line["estimator"] == *key.1);
+        let own = covered.iter().filter(|(key, _)| line["d"] == key.0 && line["estimator"] == *key.1);
         let least = own.map(|(_, count)| count / 500.0).fold(1.0, f64::min);
         let error = (least * (1.0 - least) / 500.0).sqrt();
         assert!((number(line, "least_coverage") - least).abs() <= error / 3.0 + 1e-9, "{line} against {least}");
