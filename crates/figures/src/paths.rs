@@ -117,3 +117,44 @@ pub(crate) fn elbow_rate(log_factor: f64) -> f64 {
     let root = libm::log(log_factor) / log_factor;
     root * root
 }
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+    use proptest::test_runner::{Config, RngSeed};
+    use welfare_sweep::{Experiment, Results, Silent, Sweep};
+
+    use super::*;
+
+    /// The titles of the paths of each kind that a grid with this `t` holds.
+    fn titles(t: &str, epsilon: f64) -> [Vec<String>; 3] {
+        let lists = "replicates = 0\nestimators = 'no-data'\npatterns = 'ties'";
+        let text = format!("{lists}\ngrid = {{ d = [3, 10, 77, 4096], epsilon = {epsilon}, t = {t} }}");
+        let (experiment, folder) = (Experiment::parse("a.toml".as_ref(), &text).unwrap(), tempfile::tempdir().unwrap());
+        Sweep::new(&experiment, folder.path(), None).run(&Silent).unwrap();
+        let results = Results::open(folder.path()).unwrap();
+        let rows: Vec<_> = results.rows.iter().collect();
+        [dense(&rows), elbow(&rows), powers(&rows)].map(|paths| paths.iter().map(Path::title).collect())
+    }
+
+    proptest! {
+        #![proptest_config(Config { cases: 12, rng_seed: RngSeed::Fixed(1), failure_persistence: None, ..Config::default() })]
+
+        #[test]
+        fn a_title_has_the_values_that_were_typed(digits in 1001..99_999u32, decimals in 0..3, epsilon in 1000..=10_000u32) {
+            let (scale, epsilon) = (f64::from(digits) / 10f64.powi(decimals), f64::from(epsilon) / 1e4);
+            let [dense, ..] = titles(&format!("{{ scale = {scale}, d-power = 2, log-power = 1 }}"), epsilon);
+            prop_assert_eq!(dense, [format!("t = {scale}·d²L, ε = {epsilon}")]);
+            let [_, elbow, _] = titles(&format!("{{ scale = {scale}, d-power = 2 }}"), epsilon);
+            prop_assert_eq!(elbow, [format!("t = {scale}·d², ε = {epsilon}")]);
+        }
+    }
+
+    #[test]
+    fn close_paths_stay_apart_and_a_fixed_t_is_no_path() {
+        let [dense, ..] = titles("{ scale = [256, 257], d-power = 2, log-power = 1 }", 1.0);
+        assert_eq!(dense, ["t = 257·d²L, ε = 1", "t = 256·d²L, ε = 1"]);
+        assert_eq!(titles("{ d-power = 1.875 }", 0.5)[2], ["t = dᵖ, p = 1.875, ε = 0.5"]);
+        assert!(titles("[1e3, 1e6, 1e9]", 1.0).iter().all(Vec::is_empty));
+    }
+}
