@@ -6,13 +6,14 @@ use std::path::{Path, PathBuf};
 
 use welfare_tables::{At, Result, check_replaceable};
 
+use crate::chart::COLUMNS;
 use crate::export::{Drawing, ImageFormat, SIGNATURE, SOFTWARE};
 use crate::figures::is_figure_name;
 use crate::report::TITLE;
 
 /// The bytes within which a report has its title.
 const REPORT_HEAD: u64 = 1024;
-/// What svg2pdf writes of itself, and of our font.
+/// What svg2pdf writes of itself, and of our font, which is also that of the transparent text over a user's font.
 const PDF_PRODUCER: &str = "/Producer (svg2pdf)";
 const PDF_FONT: &str = "+DejaVuSans";
 
@@ -39,11 +40,23 @@ fn is_our_png(path: &Path) -> bool {
     is_signed || (texts.is_empty() && resolution.is_none() && has_signed_svg(path))
 }
 
-fn is_figure(path: &Path, format: ImageFormat) -> bool {
+fn is_our_csv(path: &Path) -> bool {
+    let header = COLUMNS.join(",") + "\n";
+    let mut head = vec![0; header.len()];
+    File::open(path).and_then(|mut file| file.read_exact(&mut head)).is_ok() && head == header.as_bytes()
+}
+
+/// Whether a file with a figure's name is ours whatever it holds. A CSV file never is: it may be a user's data.
+pub(crate) fn is_ours_by_name(is_our_folder: bool, format: ImageFormat) -> bool {
+    is_our_folder && format != ImageFormat::Csv
+}
+
+pub(crate) fn is_figure(path: &Path, format: ImageFormat) -> bool {
     match format {
         ImageFormat::Svg => has_signed_svg(path),
         ImageFormat::Pdf => is_our_pdf(path),
         ImageFormat::Png => is_our_png(path),
+        ImageFormat::Csv => is_our_csv(path),
     }
 }
 
@@ -65,7 +78,7 @@ pub(crate) fn check_report_path(path: &Path) -> Result<()> {
 
 /// Removes the figures in a folder that the results no longer support, and returns them.
 ///
-/// If the folder `is_ours`, so is every file with a figure's name. Elsewhere its content must show that.
+/// If the folder `is_ours`, so is every image with a figure's name. Elsewhere its content must show that.
 pub(crate) fn remove_stale(folder: &Path, is_ours: bool, current: &[Drawing]) -> Result<Vec<PathBuf>> {
     let mut removed = Vec::new();
     for entry in fs::read_dir(folder).at(folder)? {
@@ -75,7 +88,7 @@ pub(crate) fn remove_stale(folder: &Path, is_ours: bool, current: &[Drawing]) ->
             continue;
         };
         let is_stale = is_figure_name(&name) && current.iter().all(|drawing| drawing.name != name);
-        if is_stale && (is_ours || is_figure(&path, format)) {
+        if is_stale && (is_ours_by_name(is_ours, format) || is_figure(&path, format)) {
             removed.push(path);
         }
     }

@@ -1,11 +1,13 @@
 //! One SVG, turned into files that need no system font.
 
 use std::str::FromStr;
+use std::sync::Arc;
 
 use resvg::{tiny_skia, usvg};
 use welfare_tables::{Error, Result};
 
-use crate::font::{Lettering, font, outlined};
+use crate::chart::Plotted;
+use crate::font::{Font, Lettering, font, outlined};
 
 /// Marks an SVG file as ours.
 pub(crate) const SIGNATURE: &str = "<!-- ldp-welfare -->";
@@ -16,24 +18,26 @@ const METRES_AN_INCH: f32 = 0.0254;
 const PNG_RESOLUTION: f32 = 300.0;
 const CSS_RESOLUTION: f32 = 96.0;
 
-/// A kind of image file.
+/// A kind of file for a figure.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub enum ImageFormat {
     /// With its text as outlines too.
     Svg,
-    /// With the font embedded.
+    /// With the built-in font embedded. A user's font is drawn as outlines.
     Pdf,
     /// At 300 dots an inch.
     Png,
+    /// The plotted numbers, as one tidy table.
+    Csv,
 }
 
 impl ImageFormat {
     /// Every format.
-    pub const ALL: [Self; 3] = [Self::Svg, Self::Pdf, Self::Png];
+    pub const ALL: [Self; 4] = [Self::Svg, Self::Pdf, Self::Png, Self::Csv];
 
     /// The ending of its files.
     pub fn ending(self) -> &'static str {
-        ["svg", "pdf", "png"][self as usize]
+        ["svg", "pdf", "png", "csv"][self as usize]
     }
 }
 
@@ -42,7 +46,7 @@ impl FromStr for ImageFormat {
 
     fn from_str(text: &str) -> Result<Self> {
         let format = Self::ALL.into_iter().find(|format| format.ending().eq_ignore_ascii_case(text.trim()));
-        format.ok_or_else(|| Error::Input("the formats are svg, pdf and png".into()))
+        format.ok_or_else(|| Error::Input("the formats are svg, pdf, png and csv".into()))
     }
 }
 
@@ -56,6 +60,10 @@ pub struct Drawing {
     /// With text that needs the font.
     pub(crate) svg: String,
     pub(crate) letterings: Vec<Lettering>,
+    pub(crate) font: Font,
+    pub(crate) plotted: Arc<Plotted>,
+    /// Whether it has a style or a choice of rows. No report has its caption then, so its SVG file does.
+    pub(crate) is_customised: bool,
 }
 
 fn failure(cause: impl std::fmt::Display) -> Error {
@@ -65,19 +73,36 @@ fn failure(cause: impl std::fmt::Display) -> Error {
 impl Drawing {
     /// The SVG that needs no font.
     pub(crate) fn outlined(&self, prefix: &str) -> String {
-        outlined(&self.svg, &self.letterings, prefix)
+        outlined(&self.svg, &self.letterings, &self.font.faces(), prefix)
+    }
+
+    fn svg_file(&self) -> String {
+        let mut svg = self.outlined("g");
+        if self.is_customised {
+            let caption = self
+                .caption
+                .replace(char::is_control, " ")
+                .replace('&', "&amp;")
+                .replace('<', "&lt;")
+                .replace('>', "&gt;");
+            svg = svg.replacen('>', &format!(">\n<desc>{caption}</desc>"), 1);
+        }
+        format!("{svg}{SIGNATURE}\n")
     }
 
     fn tree(&self) -> Result<usvg::Tree> {
         let mut options = usvg::Options { dpi: CSS_RESOLUTION, ..Default::default() };
-        options.fontdb_mut().load_font_source(usvg::fontdb::Source::Binary(std::sync::Arc::new(font())));
-        usvg::Tree::from_str(&self.svg, &options).map_err(failure)
+        options.fontdb_mut().load_font_source(usvg::fontdb::Source::Binary(Arc::new(font())));
+        // Where a user's font lacks one character, usvg would set the whole text in another. Our outlines do not.
+        let svg = if self.font.faces().is_built_in() { &self.svg } else { &self.outlined("g") };
+        usvg::Tree::from_str(svg, &options).map_err(failure)
     }
 
     /// The content of a file. The same results give the same bytes.
     pub fn encode(&self, format: ImageFormat) -> Result<Vec<u8>> {
         match format {
-            ImageFormat::Svg => Ok(format!("{}{SIGNATURE}\n", self.outlined("g")).into()),
+            ImageFormat::Svg => Ok(self.svg_file().into()),
+            ImageFormat::Csv => self.plotted.csv().map_err(failure),
             ImageFormat::Pdf => {
                 svg2pdf::to_pdf(&self.tree()?, Default::default(), svg2pdf::PageOptions { dpi: CSS_RESOLUTION })
                     .map_err(failure)

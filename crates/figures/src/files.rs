@@ -8,9 +8,9 @@ use rayon::prelude::*;
 use serde::Serialize;
 use welfare_tables::{At, Error, Result, write_whole};
 
-use crate::earlier::{check_figure_path, check_report_path, is_report, remove_stale};
+use crate::earlier::{check_figure_path, check_report_path, is_figure, is_ours_by_name, is_report, remove_stale};
 use crate::export::{Drawing, ImageFormat};
-use crate::figures::draw;
+use crate::figures::draw_only;
 use crate::pool::Pool;
 use crate::report::report;
 
@@ -30,15 +30,17 @@ pub struct Written {
     pub skipped: Vec<(&'static str, &'static str)>,
     /// The earlier files of such figures, which it removed.
     pub removed: Vec<PathBuf>,
+    /// A line for each entry of the style that applies to nothing.
+    pub unused: Vec<String>,
 }
 
 impl Written {
-    /// A line for each figure that was skipped, and each file that was removed.
+    /// A line for each figure that was skipped, each file that was removed, and each unused entry of the style.
     pub fn notes(&self) -> Vec<String> {
         let skipped = self.skipped.iter().map(|(name, needs)| format!("skipped {name}: it needs {needs}"));
         let removed =
             self.removed.iter().map(|path| format!("removed {}: these results do not support it", path.display()));
-        skipped.chain(removed).collect()
+        skipped.chain(removed).chain(self.unused.iter().cloned()).collect()
     }
 }
 
@@ -59,7 +61,14 @@ fn first_folder(pool: &Pool) -> Result<&Path> {
 ///
 /// Outside that folder, a file that is not an earlier figure is never replaced or removed.
 pub fn write_figures(pool: &Pool, out: Option<&Path>, formats: &[ImageFormat]) -> Result<Written> {
-    let (own, gallery) = (first_folder(pool)?.join(FIGURES), draw(pool)?);
+    write_only(pool, &[], out, formats)
+}
+
+/// The same for the named figures, or for all if none is named: see [`draw_only`].
+///
+/// If figures are named, or the pool's rows were chosen, no file is removed.
+pub fn write_only(pool: &Pool, names: &[String], out: Option<&Path>, formats: &[ImageFormat]) -> Result<Written> {
+    let (own, gallery) = (first_folder(pool)?.join(FIGURES), draw_only(pool, names)?);
     let out = out.unwrap_or(&own);
     fs::create_dir_all(out).at(out)?;
     let is_ours = fs::canonicalize(&own).ok() == Some(fs::canonicalize(out).at(out)?);
@@ -68,18 +77,20 @@ pub fn write_figures(pool: &Pool, out: Option<&Path>, formats: &[ImageFormat]) -
         for format in ImageFormat::ALL {
             let path = out.join(format!("{}.{}", drawing.name, format.ending()));
             // In the result folder, a file of another format from an earlier run is kept up to date too.
-            if formats.contains(&format) || (is_ours && path.exists()) {
+            let is_earlier =
+                || is_ours && path.exists() && (is_ours_by_name(is_ours, format) || is_figure(&path, format));
+            if formats.contains(&format) || is_earlier() {
                 files.push((drawing, format, path));
             }
         }
     }
-    if !is_ours {
-        files.iter().try_for_each(|(_, format, path)| check_figure_path(path, *format))?;
-    }
+    let mut doubtful = files.iter().filter(|(_, format, _)| !is_ours_by_name(is_ours, *format));
+    doubtful.try_for_each(|(_, format, path)| check_figure_path(path, *format))?;
     files.par_iter().try_for_each(|(drawing, format, path)| write_whole(path, &drawing.encode(*format)?))?;
-    let removed = remove_stale(out, is_ours, &gallery.drawings)?;
+    let is_whole = names.is_empty() && pool.conditions.is_empty();
+    let removed = if is_whole { remove_stale(out, is_ours, &gallery.drawings)? } else { Vec::new() };
     let files = files.into_iter().map(|(.., path)| path).collect();
-    Ok(Written { drawings: gallery.drawings, files, skipped: gallery.skipped, removed })
+    Ok(Written { drawings: gallery.drawings, files, skipped: gallery.skipped, removed, unused: pool.notes().into() })
 }
 
 /// Writes the report to `out`, or else to the first folder's `report.html`, and returns its path.

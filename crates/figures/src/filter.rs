@@ -93,6 +93,13 @@ fn typed_digits(number: &str) -> usize {
 }
 
 impl Condition {
+    /// For a caption, as `d = 16 or 256`.
+    pub(crate) fn in_words(&self) -> String {
+        let values: Vec<_> =
+            self.values.iter().map(|value| if value.is_empty() { "null" } else { value.trim() }).collect();
+        format!("{} = {}", self.column, values.join(" or "))
+    }
+
     fn is_computed(&self) -> bool {
         self.kind == Kind::Float && !GIVEN_FRACTIONS.contains(&self.column.as_str())
     }

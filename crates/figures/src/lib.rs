@@ -2,7 +2,8 @@
 //!
 //! A [`Pool`] holds the results of one or more folders. [`draw`] gives every figure that they
 //! support, [`table`] the summary for a manuscript, and [`report`] one page with verdicts.
-//! [`write_figures`] and [`write_report`] put them on disk.
+//! [`write_figures`] and [`write_report`] put them on disk. [`Pool::keeping`] chooses rows, and
+//! [`Pool::styled`] gives the figures a [`StyleSheet`].
 //!
 //! ```
 //! use welfare_figures::{ImageFormat, Pool, Ruling, claims, write_figures};
@@ -31,13 +32,15 @@ mod numbers;
 mod paths;
 mod pool;
 mod report;
+mod style_sheet;
 mod table;
 
 pub use export::{Drawing, ImageFormat};
-pub use figures::{Gallery, draw};
-pub use files::{Written, remove_drawn, write_figures, write_report};
+pub use figures::{Gallery, draw, draw_only};
+pub use files::{Written, remove_drawn, write_figures, write_only, write_report};
 pub use filter::Condition;
 pub use pool::Pool;
 pub use report::{Basis, Claimant, JudgedClaim, Ruling, claims, report};
+pub use style_sheet::StyleSheet;
 pub use table::{TableFormat, TableOptions, WrittenTable, table};
 pub use welfare_tables::{Error, Result};

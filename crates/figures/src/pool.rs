@@ -4,10 +4,11 @@ use std::collections::{HashMap, HashSet};
 
 use welfare_core::{Bounds, Design, Interval, Model, PatternKind, Target};
 use welfare_sweep::{Results, SummaryRow};
-use welfare_tables::Result;
+use welfare_tables::{Error, Result};
 
 use crate::chart::{Style, Styles};
 use crate::filter::{Condition, meeting};
+use crate::style_sheet::StyleSheet;
 
 /// The estimators that stand for the paper's rate, best first.
 const ATTAINING: [&str; 2] = ["minimax", "calibrated"];
@@ -16,6 +17,13 @@ const ATTAINING: [&str; 2] = ["minimax", "calibrated"];
 pub struct Pool {
     results: Vec<Results>,
     styles: Styles,
+    /// The conditions that chose its rows.
+    pub(crate) conditions: Vec<Condition>,
+    pub(crate) sheet: Option<StyleSheet>,
+    /// The label of each estimator whose rows now carry the sheet's name for it.
+    labels: HashMap<String, String>,
+    /// About entries of the sheet that apply to nothing.
+    notes: Vec<String>,
 }
 
 /// Rows that share a target, bounds, a treatment probability and a level.
@@ -116,17 +124,21 @@ fn tell_namesakes_apart(pooled: &mut [Results]) {
                 renamed.insert(label.clone(), free);
             }
         }
-        let exhibits = &mut results.exhibits;
-        let shown = exhibits
-            .zippers
-            .iter_mut()
-            .map(|one| &mut one.estimator)
-            .chain(exhibits.biases.iter_mut().map(|one| &mut one.estimator));
-        for label in results.rows.iter_mut().map(|row| &mut row.estimator).chain(shown).chain(&mut exhibits.customised)
-        {
-            if let Some(new) = renamed.get(label) {
-                label.clone_from(new);
-            }
+        rename(results, &renamed);
+    }
+}
+
+/// Changes labels, wherever the results have them.
+fn rename(results: &mut Results, renamed: &HashMap<String, String>) {
+    let exhibits = &mut results.exhibits;
+    let shown = exhibits
+        .zippers
+        .iter_mut()
+        .map(|one| &mut one.estimator)
+        .chain(exhibits.biases.iter_mut().map(|one| &mut one.estimator));
+    for label in results.rows.iter_mut().map(|row| &mut row.estimator).chain(shown).chain(&mut exhibits.customised) {
+        if let Some(new) = renamed.get(label) {
+            label.clone_from(new);
         }
     }
 }
@@ -136,7 +148,7 @@ impl Pool {
     pub fn new(mut results: Vec<Results>) -> Self {
         tell_namesakes_apart(&mut results);
         let styles = Styles::new(results.iter().flat_map(|results| &results.rows).map(|row| row.estimator.as_str()));
-        Self { results, styles }
+        Self { results, styles, conditions: Vec::new(), sheet: None, labels: HashMap::new(), notes: Vec::new() }
     }
 
     /// Keeps the rows that meet every condition, and their exhibits. Estimators keep their colours and markers.
@@ -156,7 +168,45 @@ impl Pool {
             exhibits.zippers.retain(|one| tied().any(|row| is_of(row, &one.estimator, &one.design)));
             exhibits.biases.retain(|one| rows.iter().any(|row| is_of(row, &one.estimator, &one.design)));
         }
+        self.conditions.extend_from_slice(conditions);
         Ok(self)
+    }
+
+    /// Gives the figures a style, once. Estimators go by its names from here on, so choose rows by label first.
+    pub fn styled(mut self, sheet: StyleSheet) -> Result<Self> {
+        let (known, unknown): (Vec<_>, Vec<_>) = sheet.looks.iter().partition(|look| self.styles.has(&look.label));
+        self.notes.extend(unknown.iter().map(|look| format!("{}: no row has the label `{}`", look.place, look.label)));
+        let renamed: HashMap<_, _> =
+            known.iter().filter_map(|look| Some((look.label.clone(), look.name.clone()?))).collect();
+        let mut restyled = Vec::new();
+        for look in known {
+            let name = look.name.as_ref().unwrap_or(&look.label);
+            let is_namesake = |label: &&String| **label != look.label && renamed.get(*label).unwrap_or(label) == name;
+            if let Some(other) = self.rows().map(|row| &row.estimator).find(is_namesake) {
+                let (place, label) = (&look.place, &look.label);
+                return Err(Error::Input(format!("{place}: `{label}` and `{other}` would both be named `{name}`")));
+            }
+            let usual = self.styles.of(&look.label);
+            let style =
+                Style { colour: look.colour.unwrap_or(usual.colour), marker: look.marker.or(usual.marker), ..usual };
+            restyled.push((&look.label, name, style));
+        }
+        // A computed curve asks for its style by label, and rows by name. Names come last, and so prevail.
+        restyled.iter().for_each(|(label, _, style)| self.styles.set(label, *style));
+        restyled.iter().for_each(|(_, name, style)| self.styles.set(name, *style));
+        self.results.iter_mut().for_each(|results| rename(results, &renamed));
+        self.labels = renamed.into_iter().map(|(label, name)| (name, label)).collect();
+        Ok(Self { sheet: Some(sheet), ..self })
+    }
+
+    /// A line for each entry of the style that applies to nothing.
+    pub fn notes(&self) -> &[String] {
+        &self.notes
+    }
+
+    /// A row's label, whatever a style has named it.
+    fn label<'a>(&'a self, row: &'a SummaryRow) -> &'a str {
+        self.labels.get(&row.estimator).unwrap_or(&row.estimator)
     }
 
     pub(crate) fn results(&self) -> &[Results] {
@@ -224,7 +274,7 @@ impl<'a> Group<'a> {
     /// What [`Self::of_family`] gives, from some other choice of the group's rows.
     pub(crate) fn of_family_among(&self, rows: &[&'a SummaryRow], families: &[&str]) -> Vec<&'a SummaryRow> {
         let rank = |row: &SummaryRow| {
-            Some((families.iter().position(|family| row.family == *family)?, row.estimator != row.family))
+            Some((families.iter().position(|family| row.family == *family)?, self.pool.label(row) != row.family))
         };
         let customised: HashSet<_> =
             self.pool.results.iter().flat_map(|results| &results.exhibits.customised).collect();

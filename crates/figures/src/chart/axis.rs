@@ -20,16 +20,25 @@ pub(crate) struct Axis {
     ceiling: f64,
     /// Values that the range takes in, whatever the data.
     pub(super) includes: Vec<f64>,
+    /// A user's ends for the range. They rise, and both have a place on the axis.
+    pub(super) limits: Option<[f64; 2]>,
 }
 
 /// An axis with its range settled.
-#[derive(Debug, Clone, Copy)]
+#[derive(Debug, Clone, Copy, PartialEq)]
 pub(super) struct Span {
     scale: Scale,
     /// The ends, as logarithms on a logarithmic axis.
     low: f64,
     high: f64,
+    /// Whether the ends are a user's, and so have no margin.
+    pub(super) is_limited: bool,
 }
+
+/// The least range of a logarithmic axis that the data decide, in decades. It holds two round values.
+const LEAST_DECADES: f64 = 0.8;
+/// What rounding may add to a place, so that a value at a limit still counts as inside it.
+const ROUNDING: f64 = 1e-9;
 
 impl Scale {
     fn forward(self, value: f64) -> f64 {
@@ -39,7 +48,14 @@ impl Scale {
 
 impl Axis {
     fn new(label: &str, scale: Scale) -> Self {
-        Self { label: label.into(), scale, floor: f64::NEG_INFINITY, ceiling: f64::INFINITY, includes: Vec::new() }
+        Self {
+            label: label.into(),
+            scale,
+            floor: f64::NEG_INFINITY,
+            ceiling: f64::INFINITY,
+            includes: Vec::new(),
+            limits: None,
+        }
     }
 
     pub(crate) fn linear(label: &str) -> Self {
@@ -67,6 +83,25 @@ impl Axis {
         Self { includes: values.into(), ..self }
     }
 
+    /// Sets a user's ends. It returns false, and sets nothing, if the lower has no place on the axis.
+    pub(crate) fn limit(&mut self, limits: [f64; 2]) -> bool {
+        let has_place = !self.lacks(limits[0]);
+        if has_place {
+            self.limits = Some(limits);
+        }
+        has_place
+    }
+
+    /// The range between the user's ends, or else the one that the data gave.
+    pub(super) fn limited(&self, natural: Span) -> Span {
+        let Some([low, high]) = self.limits.map(|ends| ends.map(|end| self.scale.forward(end))) else { return natural };
+        Span { scale: self.scale, low, high, is_limited: true }
+    }
+
+    pub(super) fn scale_name(&self) -> &'static str {
+        if self.scale == Scale::Linear { "linear" } else { "log" }
+    }
+
     /// Whether a value has no place on it: 0 on a logarithmic axis.
     pub(super) fn lacks(&self, value: f64) -> bool {
         self.scale.forward(value) == f64::NEG_INFINITY
@@ -82,12 +117,12 @@ impl Axis {
             .fold((f64::MAX, f64::MIN), |(low, high), place| (low.min(place), high.max(place)));
         let (low, high) = if low > high { (0.0, 0.0) } else { (low, high) };
         let least = match self.scale {
-            Scale::Log(_) => 0.8,
+            Scale::Log(_) => LEAST_DECADES,
             _ if high > low => 1e-12 * high.abs(),
             _ => (0.2 * high.abs()).max(1e-12),
         };
         let margin = (0.06 * (high - low)).max((least - (high - low)) / 2.0);
-        Span { scale: self.scale, low: low - margin, high: high + margin }
+        Span { scale: self.scale, low: low - margin, high: high + margin, is_limited: false }
     }
 }
 
@@ -97,6 +132,15 @@ impl Span {
         (self.scale.forward(value) - self.low) / (self.high - self.low)
     }
 
+    pub(super) fn holds(&self, value: f64) -> bool {
+        (-ROUNDING..=1.0 + ROUNDING).contains(&self.place(value))
+    }
+
+    /// A value, or the end that it lies beyond.
+    pub(super) fn nearest(&self, value: f64) -> f64 {
+        if self.holds(value) { value } else { self.value(self.place(value).clamp(0.0, 1.0)) }
+    }
+
     pub(super) fn value(&self, place: f64) -> f64 {
         let scaled = self.low + place * (self.high - self.low);
         if let Scale::Log(_) = self.scale { libm::exp10(scaled) } else { scaled }
@@ -104,8 +148,9 @@ impl Span {
 
     /// Sets of ticks, from the finest to the coarsest.
     fn candidates(&self) -> Vec<Vec<(f64, String)>> {
-        let multiples =
-            |step: f64, unit: f64| (self.low / unit / step).ceil() as i64..=(self.high / unit / step).floor() as i64;
+        let multiples = |step: f64, unit: f64| {
+            (self.low / unit / step - ROUNDING).ceil() as i64..=(self.high / unit / step + ROUNDING).floor() as i64
+        };
         match self.scale {
             Scale::Linear => {
                 let power = magnitude((self.high - self.low) / 20.0);
@@ -115,6 +160,9 @@ impl Span {
                 };
                 let tick = |value: f64| (value, text(significant(value, 14)));
                 steps.iter().map(|step| multiples(*step, 1.0).map(|k| tick(k as f64 * step)).collect()).collect()
+            }
+            Scale::Log(_) if self.is_limited && self.high - self.low < LEAST_DECADES => {
+                Self { scale: Scale::Linear, low: self.value(0.0), high: self.value(1.0), ..*self }.candidates()
             }
             Scale::Log(base) => {
                 let unit = libm::log10(base);
@@ -128,10 +176,7 @@ impl Span {
                     let values = decades
                         .clone()
                         .flat_map(|decade| digits.iter().map(move |digit| digit * libm::exp10(decade.into())));
-                    values
-                        .filter(|value| (0.0..=1.0).contains(&self.place(*value)))
-                        .map(|value| (value, printed(value)))
-                        .collect()
+                    values.filter(|value| self.holds(*value)).map(|value| (value, printed(value))).collect()
                 };
                 let (length, is_plain) = (self.high - self.low, self.low > -3.3 && self.high < 5.0);
                 let is_bare = self.low.ceil() >= self.high.floor();

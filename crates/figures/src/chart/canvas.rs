@@ -9,7 +9,7 @@ use plotters::style::text_anchor::{HPos, Pos, VPos};
 use welfare_tables::{Error, Result};
 
 use super::style::{Dash, Fill, Style, pale};
-use crate::font::{EM, FONT, Lettering, width};
+use crate::font::{EM, FONT, Faces, Lettering};
 
 /// The distance between lines of text.
 pub(super) const LEADING: f64 = 108.0;
@@ -20,12 +20,12 @@ const CAP: f64 = 13.0;
 pub(super) type Place = (f64, f64);
 
 /// A text in lines of at most this width, broken at spaces where it can be.
-pub(super) fn wrap(text: &str, room: f64) -> Vec<String> {
+pub(super) fn wrap(faces: &Faces, text: &str, room: f64) -> Vec<String> {
     let mut lines = vec![String::new()];
     for c in text.chars() {
         let line = lines.len() - 1;
         lines[line].push(c);
-        if width(&lines[line]) > room {
+        if faces.width(&lines[line]) > room {
             let split = lines[line].rfind(' ').map_or(lines[line].len() - c.len_utf8(), |space| space + 1);
             let rest = lines[line].split_off(split);
             lines.push(rest);
@@ -35,8 +35,12 @@ pub(super) fn wrap(text: &str, room: f64) -> Vec<String> {
     lines
 }
 
-/// A drawing area, and the texts that have been put on it.
-pub(super) struct Canvas<'a>(pub(super) DrawingArea<SVGBackend<'a>, Shift>, pub(super) &'a RefCell<Vec<Lettering>>);
+/// A drawing area, the texts that have been put on it, and their font.
+pub(super) struct Canvas<'a>(
+    pub(super) DrawingArea<SVGBackend<'a>, Shift>,
+    pub(super) &'a RefCell<Vec<Lettering>>,
+    pub(super) &'a Faces<'a>,
+);
 
 fn pixel((x, y): Place) -> (i32, i32) {
     (x.round() as i32, y.round() as i32)

@@ -5,7 +5,7 @@ use welfare_tables::Result;
 
 use super::canvas::{Canvas, LEADING, Place, wrap};
 use super::{BLACK, GREY, Sample};
-use crate::font::width;
+use crate::font::Faces;
 
 const SAMPLE: f64 = 150.0;
 const INDENT: f64 = SAMPLE + 30.0;
@@ -18,10 +18,10 @@ pub(super) struct Legend {
 }
 
 impl Legend {
-    pub(super) fn new(entries: &[(String, Sample)], room: f64) -> Self {
+    pub(super) fn new(faces: &Faces, entries: &[(String, Sample)], room: f64) -> Self {
         let (mut legend, mut x, mut top) = (Self { entries: Vec::new(), height: 0.0 }, 0.0, 0.0);
         for (text, sample) in entries {
-            let (lines, needed) = (wrap(text, room - INDENT), INDENT + width(text));
+            let (lines, needed) = (wrap(faces, text, room - INDENT), INDENT + faces.width(text));
             if x + needed > room {
                 (x, top) = (0.0, legend.height);
             }

@@ -2,14 +2,18 @@
 
 mod axis;
 mod canvas;
+mod layout;
 mod legend;
 mod panel;
+mod plotted;
 mod render;
 mod style;
 
 pub(crate) use self::axis::Axis;
+pub(crate) use self::layout::Sizes;
+pub(crate) use self::plotted::{COLUMNS, Plotted};
 pub(crate) use self::render::render;
-pub(crate) use self::style::{BLACK, Dash, Fill, GREY, Marker, Style, Styles, pale};
+pub(crate) use self::style::{BLACK, Dash, Fill, GREY, MARKERS, Marker, Style, Styles, pale};
 
 #[derive(Debug, Clone, Copy)]
 pub(crate) struct Point {

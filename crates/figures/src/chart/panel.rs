@@ -8,7 +8,6 @@ use welfare_tables::Result;
 use super::axis::Span;
 use super::canvas::{Canvas, LEADING, Place};
 use super::{Corner, Layer, Marker, Panel, Point, Style};
-use crate::font::width;
 
 /// Marks a value of 0 on a logarithmic axis, under its marker.
 pub(super) const ZERO: Marker = Marker::Polygon(3, 4);
@@ -23,6 +22,11 @@ const SHORTEST_BAR: f64 = 22.0;
 const STRAY: f64 = 0.8;
 /// The room between a label and its point, or the frame.
 const LABEL_GAP: f64 = 20.0;
+
+/// The steps in which a curve crosses its panel.
+const CURVE_STEPS: u32 = 400;
+/// Stands for an infinite place, such as that of 0 on a logarithmic axis.
+const FAR: f64 = 1e12;
 
 pub(super) struct Frame {
     /// The top left corner.
@@ -50,6 +54,25 @@ fn clip(from: Place, to: Place) -> Option<[Place; 2]> {
     (enter <= leave).then(|| [at(enter), at(leave)])
 }
 
+/// The part of a polygon that lies in the unit square (Sutherland and Hodgman).
+fn clip_polygon(mut corners: Vec<Place>) -> Vec<Place> {
+    let depths: [fn(Place) -> f64; 4] = [|at| at.0, |at| 1.0 - at.0, |at| at.1, |at| 1.0 - at.1];
+    for depth in depths {
+        let mut kept = Vec::new();
+        for (&from, &to) in corners.iter().zip(corners.iter().cycle().skip(1)) {
+            if depth(from) >= 0.0 {
+                kept.push(from);
+            }
+            if (depth(from) >= 0.0) != (depth(to) >= 0.0) {
+                let share = depth(from) / (depth(from) - depth(to));
+                kept.push((from.0 + share * (to.0 - from.0), from.1 + share * (to.1 - from.1)));
+            }
+        }
+        corners = kept;
+    }
+    corners
+}
+
 /// A line without the points that make no visible difference. Curves have hundreds, and most lie straight.
 fn simplified(places: &[Place]) -> Vec<Place> {
     let is_straight = |run: &[Place]| {
@@ -74,6 +97,20 @@ impl Frame {
         (self.corner.0 + x * self.size.0, self.corner.1 + (1.0 - y) * self.size.1)
     }
 
+    /// The points through which a curve is drawn.
+    pub(super) fn samples(&self, function: &dyn Fn(f64) -> f64) -> Vec<Place> {
+        let along = (0..=CURVE_STEPS).map(|step| self.x.value(f64::from(step) / f64::from(CURVE_STEPS)));
+        along.map(|x| (x, function(x))).collect()
+    }
+
+    /// Whether a point gets its marker. A 0 on a logarithmic axis is drawn on the frame, unless a user's limit cuts it off.
+    pub(super) fn shows(&self, point: &Point) -> bool {
+        let y = self.y.place(point.y);
+        let shows_y =
+            if self.y.is_limited { self.y.holds(point.y) } else { y == f64::NEG_INFINITY || (0.0..=0.99).contains(&y) };
+        self.x.holds(point.x) && shows_y
+    }
+
     fn line(&self, canvas: &Canvas, style: &Style, points: impl Iterator<Item = Place>) -> Result<()> {
         let Some(dash) = style.line else { return Ok(()) };
         let places: Vec<_> = points.map(|(x, y)| (self.x.place(x), self.y.place(y))).collect();
@@ -92,10 +129,7 @@ impl Frame {
         for point in points.iter().filter(|_| style.marker.is_some()) {
             let (x, y) = (self.x.place(point.x), self.y.place(point.y));
             let place = self.at((x, y.max(0.0)));
-            if !(0.0..=1.0).contains(&x)
-                || !(y == f64::NEG_INFINITY || (0.0..=0.99).contains(&y))
-                || !taken.insert(((place.0 / grain) as i32, (place.1 / grain) as i32))
-            {
+            if !self.shows(point) || !taken.insert(((place.0 / grain) as i32, (place.1 / grain) as i32)) {
                 continue;
             }
             if y == f64::NEG_INFINITY {
@@ -118,18 +152,35 @@ impl Frame {
 
     fn band(&self, canvas: &Canvas, level: u8, points: &[Point]) -> Result<()> {
         let edges = points.iter().filter_map(|point| Some((point.x, point.bar?)));
-        let lower = edges.clone().map(|(x, (low, _))| self.nearest(x, low));
-        let upper = edges.rev().map(|(x, (_, high))| self.nearest(x, high));
-        let corners: Vec<_> = lower.chain(upper).collect();
+        let lower = edges.clone().map(|(x, (low, _))| (x, low));
+        let outline: Vec<_> = lower.chain(edges.rev().map(|(x, (_, high))| (x, high))).collect();
+        if self.x.is_limited || self.y.is_limited {
+            let place = |(x, y): &Place| (self.x.place(*x).clamp(-FAR, FAR), self.y.place(*y).clamp(-FAR, FAR));
+            let inside: Vec<_> =
+                clip_polygon(outline.iter().map(place).collect()).into_iter().map(|at| self.at(at)).collect();
+            if inside.is_empty() {
+                return Ok(());
+            }
+            if points.len() > 1 {
+                return canvas.area(&inside, level);
+            }
+        }
+        let corners: Vec<_> = outline.into_iter().map(|(x, y)| self.nearest(x, y)).collect();
         match corners[..] {
             // One design has no area, and gets a narrow one.
-            [low, high] => canvas.shade([(high.0 - LABEL_GAP, high.1), (low.0 + LABEL_GAP, low.1)], level),
+            [low, high] => canvas.shade(
+                [
+                    ((high.0 - LABEL_GAP).max(self.corner.0), high.1),
+                    ((low.0 + LABEL_GAP).min(self.corner.0 + self.size.0), low.1),
+                ],
+                level,
+            ),
             _ => canvas.area(&corners, level),
         }
     }
 
     fn label(&self, canvas: &Canvas, text: &str, corner: Corner, point: &Point) -> Result<()> {
-        let ((x, y), length) = (self.nearest(point.x, point.y), width(text));
+        let ((x, y), length) = (self.nearest(point.x, point.y), canvas.2.width(text));
         let is_left = matches!(corner, Corner::AboveLeft | Corner::BelowLeft);
         let is_above = matches!(corner, Corner::AboveLeft | Corner::AboveRight);
         let left = if is_left { x - LABEL_GAP - length } else { x + LABEL_GAP };
@@ -147,10 +198,7 @@ impl Frame {
                     canvas.shade([self.at((from, 1.0)), self.at((to, 0.0))], *level)?;
                 }
                 Layer::Band(_, level, points) => self.band(canvas, *level, points)?,
-                Layer::Curve(_, style, function) => {
-                    let along = (0..=400).map(|step| self.x.value(f64::from(step) / 400.0));
-                    self.line(canvas, style, along.map(|x| (x, function(x))))?;
-                }
+                Layer::Curve(_, style, function) => self.line(canvas, style, self.samples(function).into_iter())?,
                 Layer::Series(_, style, points) => {
                     self.line(canvas, style, points.iter().map(|point| (point.x, point.y)))?;
                     self.markers(canvas, style, points)?;

@@ -90,6 +90,22 @@ impl Marker {
     }
 }
 
+/// The markers that a style file can name.
+pub(crate) const MARKERS: [(&str, Marker); 12] = [
+    ("circle", Marker::Circle),
+    ("square", Marker::Polygon(4, 1)),
+    ("diamond", Marker::Polygon(4, 0)),
+    ("triangle", Marker::Polygon(3, 0)),
+    ("triangle-down", Marker::Polygon(3, 4)),
+    ("triangle-left", Marker::Polygon(3, 6)),
+    ("triangle-right", Marker::Polygon(3, 2)),
+    ("pentagon", Marker::Polygon(5, 0)),
+    ("hexagon", Marker::Polygon(6, 0)),
+    ("star", Marker::Star(5, 0)),
+    ("plus", Marker::Star(4, 0)),
+    ("cross", Marker::Star(4, 1)),
+];
+
 /// The colours are Okabe and Ito's and Paul Tol's, which colour-blind readers can tell apart.
 const NAMED: [(&str, RGBColor, Marker); 12] = [
     ("minimax", RGBColor(0, 114, 178), Marker::Circle),
@@ -130,6 +146,14 @@ impl Styles {
             }
         }
         Self(styles)
+    }
+
+    pub(crate) fn has(&self, label: &str) -> bool {
+        self.0.contains_key(label)
+    }
+
+    pub(crate) fn set(&mut self, label: &str, style: Style) {
+        self.0.insert(label.into(), style);
     }
 
     pub(crate) fn of(&self, label: &str) -> Style {

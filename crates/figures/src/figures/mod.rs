@@ -16,12 +16,16 @@ mod resource;
 mod risks;
 mod zipper;
 
+use std::sync::Arc;
+
 use rayon::prelude::*;
-use welfare_tables::{Error, Result};
+use welfare_tables::{Error, Result, nearest};
 
 use crate::chart::{Chart, render};
 use crate::export::Drawing;
+use crate::filter::Condition;
 use crate::pool::{Group, Pool};
+use crate::style_sheet::StyleSheet;
 
 /// A figure's name, what it needs, and how it is made.
 type Figure = (&'static str, &'static str, fn(&Group) -> Option<Chart>);
@@ -79,11 +83,28 @@ impl Gallery {
             return Ok(self.drawings.swap_remove(place));
         }
         if let Some((_, needs)) = self.skipped.iter().find(|skipped| skipped.0 == name) {
-            return Err(Error::Input(format!("these results do not support {name}: it needs {needs}")));
+            return Err(unsupported(name, needs));
         }
-        let names: Vec<_> = self.drawings.iter().map(|drawing| drawing.name.as_str()).collect();
-        Err(Error::Input(format!("no figure is named `{name}`; these results give {}", names.join(", "))))
+        Err(not_among(name, &self.drawings))
     }
+}
+
+fn unsupported(name: &str, needs: &str) -> Error {
+    Error::Input(format!("these results do not support {name}: it needs {needs}"))
+}
+
+fn not_among(name: &str, drawings: &[Drawing]) -> Error {
+    let names: Vec<_> = drawings.iter().map(|drawing| drawing.name.as_str()).collect();
+    Error::Input(format!("no figure is named `{name}`; these results give {}", names.join(", ")))
+}
+
+/// The figure with this name. The error gives the nearest.
+pub(crate) fn find_figure(name: &str) -> Result<&'static str> {
+    let names = FIGURES.map(|figure| figure.0);
+    names.into_iter().find(|known| *known == name).ok_or_else(|| {
+        let nearest = nearest(name, names);
+        Error::Input(format!("no figure is named `{name}`; the nearest is `{nearest}`, of {}", names.join(", ")))
+    })
 }
 
 pub(crate) fn is_figure_name(name: &str) -> bool {
@@ -92,35 +113,71 @@ pub(crate) fn is_figure_name(name: &str) -> bool {
         && parts.all(|part| keys.iter().any(|key| part.starts_with(key)))
 }
 
+fn caption(name: &str, group: &Group, chart: &Chart) -> String {
+    let setting = Some(group.describe()).filter(|words| !words.is_empty()).map(|words| format!(" Here {words}."));
+    let omits_ties = group.omits_ties && !["coverage", "kink", "near-ties", "reach", "zipper"].contains(&name);
+    let omission = if omits_ties { " Designs that were run at ties alone are left out." } else { "" };
+    let kept: Vec<_> = group.pool.conditions.iter().map(Condition::in_words).collect();
+    let kept = (!kept.is_empty()).then(|| format!(" Only rows with {} are kept.", kept.join(", and with ")));
+    format!("{}{omission}{}{}", chart.caption, setting.unwrap_or_default(), kept.unwrap_or_default())
+}
+
+/// One figure, for every group that supports it.
+fn versions((name, _, make): &Figure, groups: &[Group], sheet: &StyleSheet) -> Result<Vec<Drawing>> {
+    let charts: Vec<_> = groups.par_iter().filter_map(|group| Some((group, make(group)?))).collect();
+    if let Some(most) = charts.iter().map(|(_, chart)| chart.panels.len()).max() {
+        sheet.check_panels(name, most)?;
+    }
+    let drawings = charts.into_par_iter().enumerate().map(|(number, (group, mut chart))| {
+        let ending: String =
+            group.departures().iter().filter(|_| number > 0).map(|(key, value)| format!("--{key}-{value}")).collect();
+        let caption = caption(name, group, &chart);
+        sheet.limit(name, &mut chart)?;
+        let (svg, letterings, plotted) = render(chart, &group.describe(), sheet.sizes(name), &sheet.font.faces())
+            .map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+        Ok(Drawing {
+            name: format!("{name}{ending}"),
+            caption,
+            svg,
+            letterings,
+            font: sheet.font.clone(),
+            plotted: Arc::new(plotted),
+            is_customised: group.pool.sheet.is_some() || !group.pool.conditions.is_empty(),
+        })
+    });
+    drawings.collect::<Vec<_>>().into_iter().collect()
+}
+
 /// Draws each figure once for every group of comparable rows that supports it. The first has the
 /// figure's own name, and the others a name such as `coverage--level-0.95`.
 pub fn draw(pool: &Pool) -> Result<Gallery> {
-    let groups = pool.groups();
-    let versions = |(name, _, make): &Figure| {
-        let charts: Vec<_> = groups.par_iter().filter_map(|group| Some((group, make(group)?))).collect();
-        let drawings = charts.into_par_iter().enumerate().map(|(number, (group, chart))| {
-            let ending: String = group
-                .departures()
-                .iter()
-                .filter(|_| number > 0)
-                .map(|(key, value)| format!("--{key}-{value}"))
-                .collect();
-            let setting =
-                Some(group.describe()).filter(|words| !words.is_empty()).map(|words| format!(" Here {words}."));
-            let omits_ties = group.omits_ties && !["coverage", "kink", "near-ties", "reach", "zipper"].contains(name);
-            let omission = if omits_ties { " Designs that were run at ties alone are left out." } else { "" };
-            let caption = format!("{}{omission}{}", chart.caption, setting.unwrap_or_default());
-            let (svg, letterings) = render(chart, &group.describe())?;
-            Ok(Drawing { name: format!("{name}{ending}"), caption, svg, letterings })
-        });
-        drawings.collect::<Result<Vec<_>>>()
-    };
-    let drawn = FIGURES.par_iter().map(versions).collect::<Result<Vec<_>>>()?;
-    let skipped = FIGURES
-        .iter()
-        .zip(&drawn)
-        .filter(|(_, drawings)| drawings.is_empty())
-        .map(|(figure, _)| (figure.0, figure.1))
-        .collect();
-    Ok(Gallery { drawings: drawn.concat(), skipped })
+    draw_only(pool, &[])
+}
+
+/// Draws the named figures, or all if none is named. One that the results do not support is an error.
+///
+/// A figure's own name stands for all its versions, and a name such as `coverage--level-0.95` for one.
+pub fn draw_only(pool: &Pool, names: &[String]) -> Result<Gallery> {
+    fn stem(name: &str) -> &str {
+        name.split("--").next().unwrap_or(name)
+    }
+    let names: Vec<_> = names.iter().map(|name| name.trim().to_lowercase()).collect();
+    let stems = names.iter().map(|name| find_figure(stem(name))).collect::<Result<Vec<_>>>()?;
+    let chosen: Vec<_> = FIGURES.iter().filter(|figure| names.is_empty() || stems.contains(&figure.0)).collect();
+    let (groups, sheet) = (pool.groups(), pool.sheet.clone().unwrap_or_default());
+    let drawn: Vec<_> = chosen.par_iter().map(|figure| versions(figure, &groups, &sheet)).collect();
+    let mut gallery = Gallery { drawings: Vec::new(), skipped: Vec::new() };
+    for ((name, needs, _), drawings) in chosen.into_iter().zip(drawn) {
+        match drawings? {
+            drawings if !drawings.is_empty() => gallery.drawings.extend(drawings),
+            _ if names.is_empty() => gallery.skipped.push((name, needs)),
+            _ => return Err(unsupported(name, needs)),
+        }
+    }
+    if let Some(name) = names.iter().find(|name| gallery.drawings.iter().all(|drawing| drawing.name != **name)) {
+        return Err(not_among(name, &gallery.drawings));
+    }
+    let is_named = |drawing: &Drawing| names.iter().any(|name| *name == drawing.name || name == stem(&drawing.name));
+    gallery.drawings.retain(|drawing| names.is_empty() || is_named(drawing));
+    Ok(gallery)
 }
