@@ -92,8 +92,22 @@ class Figure:
         self.name = drawn.name
         self.caption = drawn.caption
 
+    @cached_property
+    def data(self) -> pl.DataFrame:
+        """The plotted numbers, as in its CSV file: a row for each point of each part of each panel.
+
+        >>> results.figure("coverage").data.filter(kind="points").columns[-4:]
+        ['x', 'y', 'low', 'high']
+        """
+        frame = pl.read_csv(self.encode("csv"), infer_schema=False)
+        frame = frame.with_columns(
+            pl.col("panel", "part").cast(pl.Int64), pl.col("x", "y", "low", "high").cast(pl.Float64)
+        )
+        # A frame needs none of the apostrophes that keep a spreadsheet from running a text.
+        return frame.with_columns(pl.col(pl.String).str.replace(r"^'(\s*[=+@-])", "${1}"))
+
     def encode(self, format: str) -> bytes:
-        """The bytes of its file, as `svg`, `pdf` or `png`."""
+        """The bytes of its file, as `svg`, `pdf`, `png` or `csv`."""
         with Console("drawing", threads=1) as console:
             return self._drawn.encode(console, format)
 

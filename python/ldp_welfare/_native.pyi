@@ -61,9 +61,17 @@ def table(
     versus: str | None,
     worst: bool,
 ) -> str: ...
-def figure(console: Console, folders: Sequence[Path], name: str) -> Figure: ...
+def figure(
+    console: Console, folders: Sequence[Path], name: str, conditions: list[str], style: Settings | None
+) -> Figure: ...
 def figures(
-    console: Console, folders: Sequence[Path], out: StrPath | None, formats: list[str]
+    console: Console,
+    folders: Sequence[Path],
+    out: StrPath | None,
+    formats: list[str],
+    only: list[str],
+    conditions: list[str],
+    style: Settings | None,
 ) -> tuple[list[Figure], list[Path], list[str]]: ...
 def report(console: Console, folders: Sequence[Path], out: StrPath | None) -> Path: ...
 

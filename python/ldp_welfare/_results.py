@@ -13,7 +13,7 @@ from . import _frames, _native
 from ._answers import Answer, Figure, Figures, Review
 from ._console import Console
 from ._frames import StrPath
-from ._settings import Settings, Where, conditions, listed, options
+from ._settings import Settings, Style, Where, conditions, listed, options, style_settings
 
 
 class Results:
@@ -79,13 +79,21 @@ class Results:
         """Judges the results: see `check`."""
         return check(self, strict=strict)
 
-    def figure(self, name: str) -> Figure:
+    def figure(self, name: str, *, where: Where = None, style: Style = None) -> Figure:
         """Draws one figure: see `figure`."""
-        return figure(self, name)
+        return figure(self, name, where=where, style=style)
 
-    def figures(self, *, out: StrPath | None = None, format: str | Iterable[str] = "svg") -> Figures:
+    def figures(
+        self,
+        *,
+        out: StrPath | None = None,
+        format: str | Iterable[str] = "svg",
+        only: str | Iterable[str] | None = None,
+        where: Where = None,
+        style: Style = None,
+    ) -> Figures:
         """Writes the figures: see `figures`."""
-        return figures(self, out=out, format=format)
+        return figures(self, out=out, format=format, only=only, where=where, style=style)
 
     def report(self, *, out: StrPath | None = None) -> Path:
         """Writes the report: see `report`."""
@@ -223,29 +231,61 @@ def table(
     return text if format else _frames.from_json(text.encode())
 
 
-def figure(results: Folders, name: str) -> Figure:
+def figure(results: Folders, name: str, *, where: Where = None, style: Style = None) -> Figure:
     """Draws one figure, and writes no file. An unknown name is an error that lists the others.
+
+    Args:
+        where: Chooses rows, as in `table`.
+        style: A style file's path, or a dict of its keys.
 
     >>> lw.figure(results, "risk-vs-rate").save("rate.png").name
     'rate.png'
+    >>> style = {"width": 89, "font_size": 8, "estimator": [{"label": "minimax", "name": "Ours", "marker": "star"}]}
+    >>> "Ours" in lw.figure(results, "coverage", where={"d": 16}, style=style).data["series"].str.join().item()
+    True
     """
     with Console("drawing") as console:
-        return Figure(_native.figure(console, _folders(results), name))
+        return Figure(_native.figure(console, _folders(results), name, conditions(where), style_settings(style)))
 
 
-def figures(results: Folders, *, out: StrPath | None = None, format: str | Iterable[str] = "svg") -> Figures:
+def figures(
+    results: Folders,
+    *,
+    out: StrPath | None = None,
+    format: str | Iterable[str] = "svg",
+    only: str | Iterable[str] | None = None,
+    where: Where = None,
+    style: Style = None,
+) -> Figures:
     """Writes every figure that the results support.
 
     Args:
         out: Their folder. The default is `figures/` in the first result folder.
-        format: Any of "svg", "pdf" and "png".
+        format: Any of "svg", "pdf", "png" and "csv", which holds the plotted numbers.
+        only: The names of the figures to draw. One that the results do not support is an error.
+        where: Chooses rows, as in `table`.
+        style: A style file's path, or a dict of its keys.
 
     >>> written = lw.figures(results, out="figures", format=["svg", "pdf"])
     >>> Path("figures/coverage.pdf") in written.files
     True
+    >>> style = {"figure": [{"name": "coverage", "y": [0.8, 1]}]}
+    >>> list(lw.figures(results, out="paper", only="coverage", style=style))
+    ['coverage']
     """
+    names = [] if only is None else _words(only)
+    if only is not None and not names:
+        raise ValueError("`only` names no figure")
     with Console("drawing") as console:
-        drawn, files, notes = _native.figures(console, _folders(results), _frames.optional(out), _words(format))
+        drawn, files, notes = _native.figures(
+            console,
+            _folders(results),
+            _frames.optional(out),
+            _words(format),
+            names,
+            conditions(where),
+            style_settings(style),
+        )
     return Figures(files, notes, {one.name: Figure(one) for one in drawn})
 
 

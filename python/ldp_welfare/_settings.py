@@ -15,6 +15,8 @@ from ._frames import StrPath, Table
 
 Where: TypeAlias = Mapping[str, object] | str | Iterable[str] | None
 """Conditions on rows: each column's wanted value or values, or the command's `COLUMN=VALUE,...`."""
+Style: TypeAlias = StrPath | Mapping[str, object] | None
+"""How figures look: a style file's path, or its keys."""
 
 
 def options(**arguments: object) -> list[str]:
@@ -136,3 +138,20 @@ def settings(file: StrPath | None, keys: Mapping[str, object]) -> Settings:
     if keys:
         raise ValueError(f"give a TOML file or keys, and not both: put {', '.join(keys)} in {file}")
     return Settings(_frames.expanded(file))
+
+
+def style_settings(style: Style) -> Settings | None:
+    """The settings of a style, if there is one."""
+    if style is None:
+        return None
+    if isinstance(style, Mapping):
+        return settings(
+            None,
+            {
+                key: _frames.expanded(value) if key == "font" and isinstance(value, str) else value
+                for key, value in style.items()
+            },
+        )
+    if not isinstance(style, str | os.PathLike):
+        raise ValueError(f"`style` is a TOML file's path or a dict of its keys, not a {type(style).__name__}")
+    return settings(style, {})

@@ -80,7 +80,12 @@ table_of_results <- function(results, format = NULL, ..., where = NULL) {
 #' @inheritParams check
 #' @param out The folder of the figures, or the report's file. The default is
 #'   `figures/` or `report.html` in the first result folder.
-#' @param format Any of `"svg"` (the default), `"pdf"` and `"png"`.
+#' @param format Any of `"svg"` (the default), `"pdf"`, `"png"` and `"csv"`,
+#'   which holds the plotted numbers.
+#' @param only The names of the figures to draw. One that the results do not
+#'   support is an error.
+#' @param where Chooses rows, as in [table()].
+#' @param style A style file's path, or a list of its keys.
 #' @return The paths of the files that were written.
 #' @examples
 #' results <- sweep(
@@ -88,10 +93,38 @@ table_of_results <- function(results, format = NULL, ..., where = NULL) {
 #'   out = tempfile()
 #' )
 #' basename(figures(results, format = "pdf"))
+#' style <- list(
+#'   width = 89, font_size = 8,
+#'   estimator = list(list(label = "minimax", name = "Ours", marker = "star")),
+#'   figure = list(list(name = "coverage", y = c(0.8, 1)))
+#' )
+#' path <- figures(results, only = "coverage", style = style, format = "csv")
+#' head(utils::read.csv(path))
 #' basename(report(results))
 #' @export
-figures <- function(results, out = NULL, format = NULL, ...) {
-  written_files("figures", results, out, list(format = format, ...))
+figures <- function(results, out = NULL, format = NULL, ..., only = NULL,
+                    where = NULL, style = NULL) {
+  if (!is.null(only) && length(only) == 0) {
+    refuse("`only` names no figure")
+  }
+  options <- list(
+    format = format, only = only, where = conditions(where),
+    style = style_file(style, environment()), ...
+  )
+  written_files("figures", results, out, options)
+}
+
+# The path of a style, which lasts as long as the frame `scope`.
+style_file <- function(style, scope) {
+  if (!is.list(style)) {
+    return(as_optional_path(style, "style"))
+  }
+  if (!is.null(style[["font"]])) {
+    # The program would look for it beside the temporary file.
+    font <- as_optional_path(style[["font"]], "font")
+    style[["font"]] <- normalizePath(font, mustWork = FALSE)
+  }
+  temporary_toml(toml_document(style), "style", scope)
 }
 
 #' @rdname figures

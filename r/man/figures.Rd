@@ -5,7 +5,15 @@
 \alias{report}
 \title{Draw figures, or write the report}
 \usage{
-figures(results, out = NULL, format = NULL, ...)
+figures(
+  results,
+  out = NULL,
+  format = NULL,
+  ...,
+  only = NULL,
+  where = NULL,
+  style = NULL
+)
 
 report(results, out = NULL, ...)
 }
@@ -16,9 +24,17 @@ a list or a vector, are pooled.}
 \item{out}{The folder of the figures, or the report's file. The default is
 \verb{figures/} or \code{report.html} in the first result folder.}
 
-\item{format}{Any of \code{"svg"} (the default), \code{"pdf"} and \code{"png"}.}
+\item{format}{Any of \code{"svg"} (the default), \code{"pdf"}, \code{"png"} and \code{"csv"},
+which holds the plotted numbers.}
 
 \item{...}{Further options of the command, such as \code{threads}.}
+
+\item{only}{The names of the figures to draw. One that the results do not
+support is an error.}
+
+\item{where}{Chooses rows, as in \code{\link[=table]{table()}}.}
+
+\item{style}{A style file's path, or a list of its keys.}
 }
 \value{
 The paths of the files that were written.
@@ -33,5 +49,12 @@ results <- sweep(
   out = tempfile()
 )
 basename(figures(results, format = "pdf"))
+style <- list(
+  width = 89, font_size = 8,
+  estimator = list(list(label = "minimax", name = "Ours", marker = "star")),
+  figure = list(list(name = "coverage", y = c(0.8, 1)))
+)
+path <- figures(results, only = "coverage", style = style, format = "csv")
+head(utils::read.csv(path))
 basename(report(results))
 }

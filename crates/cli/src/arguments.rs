@@ -78,16 +78,26 @@ pub(crate) enum Command {
         text: WithText,
     },
     /// Draw every figure that the pooled results support
-    #[command(after_help = "Example:\n  welfare figures results/ties --format svg,pdf")]
+    #[command(after_help = "Examples:\n  welfare figures results/ties --format svg,pdf\n  \
+                            welfare figures results/ties --only coverage --where d=16,256 --style journal.toml --out paper")]
     Figures {
         #[command(flatten)]
         folders: Folders,
         /// Where to put them [default: figures/ in the first folder]
         #[arg(long, value_name = "DIR")]
         out: Option<PathBuf>,
-        /// Any of svg, pdf and png
+        /// Any of svg, pdf, png and csv, which holds the plotted numbers
         #[arg(long, value_delimiter = ',', default_value = "svg")]
         format: Vec<ImageFormat>,
+        /// Draw just these figures
+        #[arg(long, value_name = "NAME,...", value_delimiter = ',')]
+        only: Vec<String>,
+        /// Keep the rows with one of these values, which are quoted as in CSV. It may be repeated
+        #[arg(long = "where", value_name = "COLUMN=VALUE,...")]
+        conditions: Vec<Condition>,
+        /// A TOML file that sets the width, the font, the estimators' names, colours and markers, and axis limits
+        #[arg(long, value_name = "FILE")]
+        style: Option<PathBuf>,
     },
     /// Write one HTML page of claims, verdicts, figures and the summary
     #[command(after_help = "Example:\n  welfare report results/ties --out ties.html")]

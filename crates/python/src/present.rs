@@ -4,18 +4,33 @@ use std::path::PathBuf;
 
 use pyo3::prelude::*;
 use welfare_core::CandidateRate;
-use welfare_figures::{Drawing, ImageFormat, Pool, TableOptions, draw, write_figures, write_report};
+use welfare_figures::{
+    Condition, Drawing, ImageFormat, Pool, StyleSheet, TableOptions, draw_only, write_only, write_report,
+};
 use welfare_sweep::{Rates, Results, Review};
 use welfare_tables::{Error, Result};
 
 use crate::caller::Caller;
 use crate::job::run;
 use crate::reply::{Reply, json_lines};
+use crate::settings::Settings;
 
 fn open(folders: &[PathBuf], caller: &Caller) -> Result<Vec<Results>> {
     let pooled = Results::open_all(folders)?;
     caller.warn(pooled.iter().filter_map(Results::warning));
     Ok(pooled)
+}
+
+fn parsed(conditions: &[String]) -> Result<Vec<Condition>> {
+    conditions.iter().map(|text| text.parse()).collect()
+}
+
+/// The rows that figures are to show, in their style.
+fn chosen(folders: &[PathBuf], conditions: &[String], style: Option<Settings>, caller: &Caller) -> Result<Pool> {
+    let pool = Pool::new(open(folders, caller)?).keeping(&parsed(conditions)?)?;
+    let Some(style) = style else { return Ok(pool) };
+    let opened = style.open(caller)?;
+    pool.styled(StyleSheet::parse(&opened.path, &opened.text)?)
 }
 
 /// Also returns whether the results pass.
@@ -51,7 +66,7 @@ pub(crate) fn table(
     worst: bool,
 ) -> PyResult<String> {
     run(console, move |caller| {
-        let conditions = conditions.iter().map(|text| text.parse()).collect::<Result<_>>()?;
+        let conditions = parsed(&conditions)?;
         let options = TableOptions { conditions, columns, pivot, versus, worst };
         let table = welfare_figures::table(&Pool::new(open(&folders, caller)?), format.parse()?, &options)?;
         caller.warn(table.warning);
@@ -82,8 +97,18 @@ impl Figure {
 }
 
 #[pyfunction]
-pub(crate) fn figure(console: &Bound<PyAny>, folders: Vec<PathBuf>, name: String) -> PyResult<Figure> {
-    run(console, move |caller| draw(&Pool::new(open(&folders, caller)?))?.take(&name).map(Figure))
+pub(crate) fn figure(
+    console: &Bound<PyAny>,
+    folders: Vec<PathBuf>,
+    name: String,
+    conditions: Vec<String>,
+    style: Option<Settings>,
+) -> PyResult<Figure> {
+    run(console, move |caller| {
+        let (pool, name) = (chosen(&folders, &conditions, style, caller)?, name.trim().to_lowercase());
+        caller.warn(pool.notes().to_vec());
+        draw_only(&pool, std::slice::from_ref(&name))?.take(&name).map(Figure)
+    })
 }
 
 /// Returns the figures, and the files that hold them.
@@ -93,10 +118,13 @@ pub(crate) fn figures(
     folders: Vec<PathBuf>,
     out: Option<PathBuf>,
     formats: Vec<String>,
+    only: Vec<String>,
+    conditions: Vec<String>,
+    style: Option<Settings>,
 ) -> PyResult<(Vec<Figure>, Vec<PathBuf>, Vec<String>)> {
     run(console, move |caller| {
         let formats = formats.iter().map(|format| format.parse()).collect::<Result<Vec<ImageFormat>>>()?;
-        let written = write_figures(&Pool::new(open(&folders, caller)?), out.as_deref(), &formats)?;
+        let written = write_only(&chosen(&folders, &conditions, style, caller)?, &only, out.as_deref(), &formats)?;
         let notes = written.notes();
         Ok((written.drawings.into_iter().map(Figure).collect(), written.files, notes))
     })

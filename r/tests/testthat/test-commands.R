@@ -71,6 +71,25 @@ test_that("a table takes conditions, columns and a pivot", {
   expect_error(table("r", where = list(4)), "must name its columns")
 })
 
+test_that("figures take names, conditions and a style", {
+  local_study()
+  results <- quietly(small(estimators = c("minimax", "plug-in"), out = "a"))
+  style <- list(
+    font_size = 9, estimator = list(list(label = "minimax", name = "Our_rule")),
+    figure = list(list(name = "coverage", y = c(0.5, 1)))
+  )
+  path <- figures(
+    results,
+    format = "csv", only = "coverage", where = list(estimator = "minimax"),
+    style = style
+  )
+  expect_identical(basename(path), "coverage.csv")
+  plotted <- read.csv(path)
+  expect_equal(plotted$y[plotted$kind == "frame"], c(0.5, 1))
+  expect_match(plotted$series[plotted$kind == "points"], "^Our_rule")
+  expect_error(figures(results, style = list(widht = 89)), "`width`")
+})
+
 test_that("a failed check is a warning, and says so in its value", {
   local_study()
   wrong <- function(batch) matrix(0.7, batch$replicates, 3)

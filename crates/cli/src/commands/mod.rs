@@ -29,7 +29,9 @@ pub(crate) fn run(command: Command) -> Result<bool> {
         }
         Command::Draws { experiment, out, progress } => sweep::draws(&experiment, &out, progress),
         Command::Replay { experiment, replicate } => print_json([replicate.replay(&sweep::open(&experiment)?)?]),
-        Command::Figures { folders, out, format } => present::figures(&folders.paths, out, &format),
+        Command::Figures { folders, out, format, only, conditions, style } => {
+            present::figures(&folders.paths, out, &format, &only, &conditions, style)
+        }
         Command::Report { folders, out } => present::report(&folders.paths, out),
         Command::Table { folders, format, conditions, columns, pivot, versus, worst } => {
             present::table(&folders.paths, format, &TableOptions { conditions, columns, pivot, versus, worst })

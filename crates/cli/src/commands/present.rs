@@ -3,7 +3,7 @@
 use std::path::PathBuf;
 
 use anyhow::Result;
-use welfare_figures::{ImageFormat, Pool, TableFormat, TableOptions, write_figures, write_report};
+use welfare_figures::{Condition, ImageFormat, Pool, StyleSheet, TableFormat, TableOptions, write_only, write_report};
 use welfare_sweep::Results;
 
 use crate::output::{print, say_all, warn};
@@ -14,8 +14,19 @@ fn open(folders: &[PathBuf]) -> Result<Pool> {
     Ok(Pool::new(pooled))
 }
 
-pub(super) fn figures(folders: &[PathBuf], out: Option<PathBuf>, formats: &[ImageFormat]) -> Result<()> {
-    let written = write_figures(&open(folders)?, out.as_deref(), formats)?;
+pub(super) fn figures(
+    folders: &[PathBuf],
+    out: Option<PathBuf>,
+    formats: &[ImageFormat],
+    only: &[String],
+    conditions: &[Condition],
+    style: Option<PathBuf>,
+) -> Result<()> {
+    let mut pool = open(folders)?.keeping(conditions)?;
+    if let Some(path) = style {
+        pool = pool.styled(StyleSheet::open(&path)?)?;
+    }
+    let written = write_only(&pool, only, out.as_deref(), formats)?;
     say_all(written.notes());
     print(written)
 }
