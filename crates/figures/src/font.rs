@@ -18,6 +18,14 @@ pub(crate) fn font() -> &'static [u8] {
 
 static FACE: LazyLock<Face> = LazyLock::new(|| Face::parse(font(), 0).expect("the built-in font is sound"));
 
+/// The built-in font's least and largest size behind a user's, which keep it legible and within its line.
+const FALLBACK_SIZES: (f64, f64) = (0.8, 1.0);
+
+/// The height of an x, in ems.
+fn x_share(face: &Face) -> Option<f64> {
+    Some(f64::from(face.glyph_bounding_box(face.glyph_index('x')?)?.y_max) / f64::from(face.units_per_em()))
+}
+
 /// A user's font file, if there is one. Its bytes are known to parse.
 #[derive(Debug, Clone, Default)]
 pub(crate) struct Font(Option<Arc<[u8]>>);
@@ -31,13 +39,17 @@ impl Font {
     }
 
     pub(crate) fn faces(&self) -> Faces<'_> {
-        Faces { own: self.0.as_ref().and_then(|bytes| Face::parse(bytes, 0).ok()) }
+        let own = self.0.as_ref().and_then(|bytes| Face::parse(bytes, 0).ok());
+        let ratio = || Some(x_share(own.as_ref()?)? / x_share(&FACE)?);
+        Faces { fallback: ratio().map_or(1.0, |ratio| ratio.clamp(FALLBACK_SIZES.0, FALLBACK_SIZES.1)), own }
     }
 }
 
 /// A font that is ready to measure and to draw. Its lengths are in the built-in font's units.
 pub(crate) struct Faces<'a> {
     own: Option<Face<'a>>,
+    /// The size of the built-in font's glyphs, at which its x is about as high as the user's.
+    fallback: f64,
 }
 
 #[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
@@ -70,8 +82,10 @@ impl Faces<'_> {
 
     /// A glyph's font, and the length of that font's unit.
     fn face(&self, glyph: Glyph) -> (&Face<'_>, f64) {
-        let face = self.own.as_ref().filter(|_| glyph.is_own).unwrap_or(&FACE);
-        (face, f64::from(FACE.units_per_em()) / f64::from(face.units_per_em()))
+        match &self.own {
+            Some(face) if glyph.is_own => (face, f64::from(FACE.units_per_em()) / f64::from(face.units_per_em())),
+            _ => (&FACE, self.fallback),
+        }
     }
 
     /// A character without a glyph counts as a square.
@@ -97,7 +111,7 @@ impl Faces<'_> {
     fn shape(&self, glyph: Glyph, prefix: &str) -> String {
         let (mut data, (face, unit)) = (PathData(String::new()), self.face(glyph));
         face.outline_glyph(glyph.id, &mut data);
-        let scaling = if glyph.is_own { format!(" transform=\"scale({unit})\"") } else { String::new() };
+        let scaling = if unit == 1.0 { String::new() } else { format!(" transform=\"scale({unit:.5})\"") };
         format!("<path id=\"{}\"{scaling} d=\"{}\"/>\n", glyph.name(prefix), data.0)
     }
 }

@@ -46,6 +46,8 @@ pub(super) struct Layout {
     pub(super) panels: Vec<Placed>,
     /// Where the last row ends.
     pub(super) bottom: f64,
+    /// Whether it has fewer columns than usual.
+    pub(super) is_broken: bool,
 }
 
 fn y_values(panel: &Panel) -> impl Iterator<Item = f64> {
@@ -100,13 +102,24 @@ fn settle_ranges(chart: &mut Chart, columns: usize) -> Vec<[Span; 2]> {
 /// The panels of each row. A row that was meant to be read as one is broken, and never joined to the next.
 fn rows(chart: &Chart, usual_columns: usize, columns: usize) -> Vec<Range<usize>> {
     let count = chart.panels.len();
-    let is_grid = chart.columns.is_some() || chart.sharing == Sharing::Rows;
-    let run = if is_grid { usual_columns } else { count.max(1) };
+    let run = if chart.is_grid() { usual_columns } else { count.max(1) };
     let broken = |first: usize| {
         let end = (first + run).min(count);
         (first..end).step_by(columns).map(move |start| start..(start + columns).min(end))
     };
     (0..count).step_by(run).flat_map(broken).collect()
+}
+
+/// Gives the title at the head of its column to each panel that only its place told from the others in its row.
+fn repeat_column_titles(chart: &mut Chart, columns: usize) {
+    let mut rows = chart.panels.chunks_mut(columns);
+    let Some(heads) = rows.next() else { return };
+    for row in rows.filter(|row| row.iter().all(|panel| panel.title == row[0].title)) {
+        for (panel, head) in row.iter_mut().zip(&*heads).filter(|(panel, head)| panel.title != head.title) {
+            let separator = if panel.title.is_empty() { "" } else { "; " };
+            panel.title = format!("{}{separator}{}", head.title, panel.title);
+        }
+    }
 }
 
 impl Layout {
@@ -121,8 +134,12 @@ impl Layout {
         // The figures are made to fit their usual page in the built-in font.
         let is_usual = page == usual_page && faces.is_built_in() && !spans.iter().flatten().any(|span| span.is_limited);
         for columns in (1..=usual_columns).rev() {
+            let is_broken = columns < usual_columns;
+            if columns + 1 == usual_columns && chart.is_grid() {
+                repeat_column_titles(chart, usual_columns);
+            }
             // Frames keep their shape as the page changes, but a stack of them is kept low.
-            let stretch = page / usual_page * if columns < usual_columns { 1.4 } else { 1.0 };
+            let stretch = page / usual_page * if is_broken { 1.4 } else { 1.0 };
             let height = |row: &Range<usize>| {
                 let panels = &chart.panels[row.clone()];
                 let labels = panels.iter().map(|panel| faces.width(&panel.y.label) - LEADING).fold(0.0, f64::max);
@@ -131,7 +148,7 @@ impl Layout {
             let rows: Vec<_> = rows(chart, usual_columns, columns).into_iter().map(|row| (height(&row), row)).collect();
             let heading = wrap(faces, heading, page - 2.0 * MARGIN);
             let bottom = MARGIN + LEADING * heading.len() as f64;
-            let mut layout = Self { zoom: width / page, page, heading, panels: Vec::new(), bottom };
+            let mut layout = Self { zoom: width / page, page, heading, panels: Vec::new(), bottom, is_broken };
             layout.place(chart, &spans, &rows, columns, faces);
             if is_usual || layout.holds(chart, faces) {
                 return Ok(layout);

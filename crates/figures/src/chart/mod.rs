@@ -12,7 +12,7 @@ mod style;
 pub(crate) use self::axis::Axis;
 pub(crate) use self::layout::Sizes;
 pub(crate) use self::plotted::{COLUMNS, Plotted};
-pub(crate) use self::render::render;
+pub(crate) use self::render::{Rendered, render};
 pub(crate) use self::style::{BLACK, Dash, Fill, GREY, MARKERS, Marker, Style, Styles, pale};
 
 #[derive(Debug, Clone, Copy)]
@@ -126,6 +126,11 @@ impl Panel {
 }
 
 impl Chart {
+    /// Whether its rows and columns mean something.
+    fn is_grid(&self) -> bool {
+        self.columns.is_some() || self.sharing == Sharing::Rows
+    }
+
     /// Puts a style in the legend, once, and gives it back.
     pub(crate) fn key(&mut self, text: impl Into<String>, style: Style) -> Style {
         self.note(text, Sample::Style(style));

@@ -49,15 +49,20 @@ fn complete_legend(chart: &mut Chart) {
     }
 }
 
-/// The SVG of a chart under a heading, which may be empty, its texts and its numbers. Its size is in points.
-pub(crate) fn render(
-    mut chart: Chart,
-    heading: &str,
-    sizes: Sizes,
-    faces: &Faces,
-) -> Result<(String, Vec<Lettering>, Plotted)> {
+pub(crate) struct Rendered {
+    /// Its size is in points.
+    pub(crate) svg: String,
+    pub(crate) letterings: Vec<Lettering>,
+    pub(crate) plotted: Plotted,
+    /// Whether it has fewer columns than its caption may speak of.
+    pub(crate) is_broken: bool,
+}
+
+/// Draws a chart under a heading, which may be empty.
+pub(crate) fn render(mut chart: Chart, heading: &str, sizes: Sizes, faces: &Faces) -> Result<Rendered> {
     complete_legend(&mut chart);
-    let Layout { zoom, page, heading, panels: placed, bottom } = Layout::new(&mut chart, heading, sizes, faces)?;
+    let Layout { zoom, page, heading, panels: placed, bottom, is_broken } =
+        Layout::new(&mut chart, heading, sizes, faces)?;
     let legend = Legend::new(faces, &chart.legend, page - 2.0 * MARGIN);
     let size = (page as u32, (bottom + legend.height + MARGIN).ceil() as u32);
 
@@ -88,5 +93,5 @@ pub(crate) fn render(
         .replacen(&format!("<svg width=\"{}\" height=\"{}\"", size.0, size.1), &points, 1)
         .replace(" opacity=\"1\"", "");
     let framed = chart.panels.into_iter().zip(placed.into_iter().map(|placed| placed.frame));
-    Ok((svg, letterings.into_inner(), Plotted(framed.collect())))
+    Ok(Rendered { svg, letterings: letterings.into_inner(), plotted: Plotted(framed.collect()), is_broken })
 }

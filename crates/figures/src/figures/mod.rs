@@ -21,7 +21,7 @@ use std::sync::Arc;
 use rayon::prelude::*;
 use welfare_tables::{Error, Result, nearest};
 
-use crate::chart::{Chart, render};
+use crate::chart::{Chart, Rendered, render};
 use crate::export::Drawing;
 use crate::filter::Condition;
 use crate::pool::{Group, Pool};
@@ -131,10 +131,14 @@ fn versions((name, _, make): &Figure, groups: &[Group], sheet: &StyleSheet) -> R
     let drawings = charts.into_par_iter().enumerate().map(|(number, (group, mut chart))| {
         let ending: String =
             group.departures().iter().filter(|_| number > 0).map(|(key, value)| format!("--{key}-{value}")).collect();
-        let caption = caption(name, group, &chart);
+        let mut caption = caption(name, group, &chart);
         sheet.limit(name, &mut chart)?;
-        let (svg, letterings, plotted) = render(chart, &group.describe(), sheet.sizes(name), &sheet.font.faces())
-            .map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+        let Rendered { svg, letterings, plotted, is_broken } =
+            render(chart, &group.describe(), sheet.sizes(name), &sheet.font.faces())
+                .map_err(|cause| Error::Input(format!("{name}: {cause}")))?;
+        if is_broken {
+            caption += " At this width, a row of panels runs on downwards from left to right.";
+        }
         Ok(Drawing {
             name: format!("{name}{ending}"),
             caption,
