@@ -114,7 +114,7 @@ fn rows(chart: &Chart, usual_columns: usize, columns: usize) -> Vec<Range<usize>
 fn repeat_column_titles(chart: &mut Chart, columns: usize) {
     let mut rows = chart.panels.chunks_mut(columns);
     let Some(heads) = rows.next() else { return };
-    for row in rows.filter(|row| row.iter().all(|panel| panel.title == row[0].title)) {
+    for row in rows.filter(|row| row.len() > 1 && row.iter().all(|panel| panel.title == row[0].title)) {
         for (panel, head) in row.iter_mut().zip(&*heads).filter(|(panel, head)| panel.title != head.title) {
             let separator = if panel.title.is_empty() { "" } else { "; " };
             panel.title = format!("{}{separator}{}", head.title, panel.title);
