@@ -15,7 +15,7 @@ def test_a_style_is_a_dict_or_a_file_and_the_data_are_the_summarys(tmp_path: Pat
     figure = results.figure("coverage", where={"d": 16}, style=style)
     assert figure.encode("svg") == results.figure("coverage", where="d=16", style=file).encode("svg")
     assert "Only rows with d = 16" in figure.caption
-    points = figure.data.filter(kind="points")
+    points = figure.data.filter(panel=1, kind="points")
     assert points["y"].to_list() == results.summary.filter(d=16)["coverage"].to_list()
     assert points["series"][0].startswith("=our_rule")
     written = results.figures(only=["coverage"], where={"d": 16}, style=style, format="csv")
