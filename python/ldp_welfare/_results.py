@@ -269,7 +269,7 @@ def figures(
     >>> written = lw.figures(results, out="figures", format=["svg", "pdf"])
     >>> Path("figures/coverage.pdf") in written.files
     True
-    >>> style = {"figure": [{"name": "coverage", "y": [0.8, 1]}]}
+    >>> style = {"figure": [{"name": "coverage", "panel": 1, "y": [0.8, 1]}]}
     >>> list(lw.figures(results, out="paper", only="coverage", style=style))
     ['coverage']
     """

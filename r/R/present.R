@@ -96,7 +96,7 @@ table_of_results <- function(results, format = NULL, ..., where = NULL) {
 #' style <- list(
 #'   width = 89, font_size = 8,
 #'   estimator = list(list(label = "minimax", name = "Ours", marker = "star")),
-#'   figure = list(list(name = "coverage", y = c(0.8, 1)))
+#'   figure = list(list(name = "coverage", panel = 1, y = c(0.8, 1)))
 #' )
 #' path <- figures(results, only = "coverage", style = style, format = "csv")
 #' head(utils::read.csv(path))

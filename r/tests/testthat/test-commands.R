@@ -85,6 +85,7 @@ test_that("figures take names, conditions and a style", {
   )
   expect_identical(basename(path), "coverage.csv")
   plotted <- read.csv(path)
+  plotted <- plotted[plotted$panel == 1, ]
   expect_equal(plotted$y[plotted$kind == "frame"], c(0.5, 1))
   expect_match(plotted$series[plotted$kind == "points"], "^Our_rule")
   expect_error(figures(results, style = list(widht = 89)), "`width`")

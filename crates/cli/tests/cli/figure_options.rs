@@ -120,7 +120,7 @@ fn bad_styles_are_refused_before_anything_is_written() {
         ("figure = { name = 'coverage', y = 1 }", "two numbers"),
         ("figure = { name = 'coverage', y = [-1e308, 1e308] }", "has a size from"),
         ("figure = { name = 'coverage', x = [0, 9] }", "logarithmic in panel 1 of coverage"),
-        ("figure = { name = 'coverage', panel = 4, y = [0, 1] }", "from 1 to 3"),
+        ("figure = { name = 'coverage', panel = 99, y = [0, 1] }", "`panel` must be from 1 to"),
     ];
     for (text, words) in cases {
         study.write("s.toml", text);

@@ -110,14 +110,19 @@ fn rows(chart: &Chart, usual_columns: usize, columns: usize) -> Vec<Range<usize>
     (0..count).step_by(run).flat_map(broken).collect()
 }
 
-/// Gives the title at the head of its column to each panel that only its place told from the others in its row.
+/// Gives a panel that only its place told from the others in its row the title that heads its column.
 fn repeat_column_titles(chart: &mut Chart, columns: usize) {
-    let mut rows = chart.panels.chunks_mut(columns);
-    let Some(heads) = rows.next() else { return };
-    for row in rows.filter(|row| row.len() > 1 && row.iter().all(|panel| panel.title == row[0].title)) {
-        for (panel, head) in row.iter_mut().zip(&*heads).filter(|(panel, head)| panel.title != head.title) {
+    let mut heads: Vec<String> = Vec::new();
+    for row in chart.panels.chunks_mut(columns) {
+        let is_alike = row.iter().all(|panel| panel.title == row[0].title);
+        // A lone panel with a title of its own belongs to no column.
+        if !is_alike || (row.len() == 1 && !row[0].title.is_empty()) {
+            heads = row.iter().map(|panel| panel.title.clone()).collect();
+            continue;
+        }
+        for (panel, head) in row.iter_mut().zip(&heads) {
             let separator = if panel.title.is_empty() { "" } else { "; " };
-            panel.title = format!("{}{separator}{}", head.title, panel.title);
+            panel.title = format!("{head}{separator}{}", panel.title);
         }
     }
 }
