@@ -98,7 +98,10 @@ table_of_results <- function(results, format = NULL, ..., where = NULL) {
 #'   estimator = list(list(label = "minimax", name = "Ours", marker = "star")),
 #'   figure = list(list(name = "coverage", panel = 1, y = c(0.8, 1)))
 #' )
-#' path <- figures(results, only = "coverage", style = style, format = "csv")
+#' path <- figures(
+#'   results,
+#'   out = tempfile(), format = "csv", only = "coverage", style = style
+#' )
 #' head(utils::read.csv(path))
 #' basename(report(results))
 #' @export

@@ -54,7 +54,10 @@ style <- list(
   estimator = list(list(label = "minimax", name = "Ours", marker = "star")),
   figure = list(list(name = "coverage", panel = 1, y = c(0.8, 1)))
 )
-path <- figures(results, only = "coverage", style = style, format = "csv")
+path <- figures(
+  results,
+  out = tempfile(), format = "csv", only = "coverage", style = style
+)
 head(utils::read.csv(path))
 basename(report(results))
 }

@@ -117,7 +117,9 @@ fn repeat_column_titles(chart: &mut Chart, columns: usize) {
         let is_alike = row.iter().all(|panel| panel.title == row[0].title);
         // A lone panel with a title of its own belongs to no column.
         if !is_alike || (row.len() == 1 && !row[0].title.is_empty()) {
-            heads = row.iter().map(|panel| panel.title.clone()).collect();
+            // What follows a colon is a finding about that panel alone.
+            let subject = |title: &str| title.rsplit_once(": ").map_or(title, |parts| parts.0).to_string();
+            heads = row.iter().map(|panel| subject(&panel.title)).collect();
             continue;
         }
         for (panel, head) in row.iter_mut().zip(&heads) {
