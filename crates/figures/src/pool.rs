@@ -56,6 +56,14 @@ pub(crate) fn design_key(row: &SummaryRow) -> (u64, u64, u64) {
     (row.n, row.d, row.epsilon.to_bits())
 }
 
+/// One row for each cell and estimator: where folders overlap, the one with the most replicates.
+///
+/// The largest of several measurements of one thing would be the noisiest.
+pub(crate) fn most_replicated<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&'a SummaryRow> {
+    let repeats = group_by(rows, |row| (&row.cell, &row.estimator)).into_iter();
+    repeats.filter_map(|rows| rows.into_iter().min_by_key(|row| std::cmp::Reverse(row.replicates))).collect()
+}
+
 /// Leaves out the designs that were run at ties alone, if others were run at their least-favourable
 /// pattern. Their largest risk is far from a worst case, and would break every curve.
 ///

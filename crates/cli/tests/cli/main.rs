@@ -8,6 +8,7 @@ mod check;
 mod damage;
 mod decisions;
 mod external;
+mod figure_numbers;
 mod figure_options;
 mod figures;
 mod fixture;

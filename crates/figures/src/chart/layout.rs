@@ -190,6 +190,9 @@ impl Layout {
         let room = self.page - MARGIN - lefts.iter().map(|left| left.unwrap_or(TICK) + 2.0 * MARGIN).sum::<f64>();
         let across = room / columns as f64;
         for (height, row) in rows {
+            let last_edge = self.page - 2.0 * MARGIN;
+            let across =
+                if chart.panels[row.start].is_wide { last_edge - MARGIN - lefts[0].unwrap_or(TICK) } else { across };
             let titles: Vec<_> =
                 row.clone().map(|number| wrap(faces, &chart.panels[number].title, across + MARGIN)).collect();
             self.bottom += LEADING * titles.iter().map(Vec::len).max().unwrap_or(0) as f64 + 20.0;

@@ -60,6 +60,8 @@ pub(crate) struct Panel {
     pub(crate) layers: Vec<Layer>,
     /// Its frame's height, against the usual one. A row is as high as its first panel.
     pub(crate) height: f64,
+    /// Whether it takes the width of its whole row, in which it must be alone.
+    pub(crate) is_wide: bool,
 }
 
 /// Which panels have one range of `y`. Only the first in a row then shows its numbers.
@@ -91,7 +93,7 @@ pub(crate) struct Chart {
 
 impl Panel {
     pub(crate) fn new(title: impl Into<String>, x: Axis, y: Axis) -> Self {
-        Self { title: title.into(), x, y, layers: Vec::new(), height: 1.0 }
+        Self { title: title.into(), x, y, layers: Vec::new(), height: 1.0, is_wide: false }
     }
 
     pub(crate) fn series(&mut self, name: &str, style: Style, points: impl IntoIterator<Item = impl Into<Point>>) {

@@ -19,7 +19,7 @@ fn dense_rows<'a>(group: &Group<'a>) -> Option<(Risks<'a>, String)> {
     let dense: Rows = dense.filter(|row| !["baseline-only", "no-data"].contains(&row.family.as_str())).collect();
     let all = Risks::of(&dense).filter(|risks| distinct(&risks.rows, |row| row.d).len() > 1)?;
     match paths::dense(&all.rows).first() {
-        Some(path) => Some((Risks::of(&path.rows)?, path.title())),
+        Some(path) => Some((all.among(&path.rows), path.title())),
         None => Some((all, String::new())),
     }
 }
@@ -40,7 +40,7 @@ fn mark_gain(group: &Group, risks: &Risks, panel: &mut Panel) -> Option<String> 
     let bracket = [(near, ours.y), (far, ours.y), (far, theirs.y), (near, theirs.y)];
     panel.series("the gain", Style::line(BLACK, Dash::Solid), bracket);
     panel.label(format!("{gain} times"), Corner::AboveLeft, (far, (ours.y * theirs.y).sqrt()));
-    Some(format!(" At d = {}, the risk of {plug_in} is {gain} times that of {name}.", strata(d)))
+    Some(format!(" At d = {}, the largest MSE of {plug_in} here is {gain} times that of {name}.", strata(d)))
 }
 
 pub(super) fn log_gain(group: &Group) -> Option<Chart> {
@@ -54,7 +54,7 @@ pub(super) fn log_gain(group: &Group) -> Option<Chart> {
     }
     chart.panels.push(panel);
     chart.caption = format!(
-        "In the dense regime a plug-in loses a factor of L against the rate ρ, and an estimator that attains the rate \
+        "By the paper, in the dense regime and in the worst case, a plug-in loses a factor of L against the rate ρ, and an estimator that attains the rate \
          does not, so the gap widens with the strata.{} {}",
         gain.unwrap_or_default(),
         risks.explain()

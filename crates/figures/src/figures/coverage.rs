@@ -30,7 +30,9 @@ pub(super) fn interval_name(row: &SummaryRow) -> String {
 }
 
 fn is_tied(row: &SummaryRow) -> bool {
-    row.kind == PatternKind::Ties || (row.kind == PatternKind::LeastFavourable && row.theta == Some(0.0))
+    let has_one_size =
+        [PatternKind::LeastFavourable, PatternKind::Constant, PatternKind::Alternating].contains(&row.kind);
+    row.kind == PatternKind::Ties || (has_one_size && row.theta == Some(0.0))
 }
 
 /// Adds a point for each of one estimator's rows.
@@ -48,7 +50,11 @@ fn finding(rows: &[&SummaryRow]) -> String {
     let least = rows.iter().filter_map(|row| row.coverage.value).fold(1.0, f64::min);
     // Rounded down, so that it never reads as more than it is.
     let least = (1000.0 * least + 1e-9).floor() / 1000.0;
-    if rows.iter().all(|row| row.is_vacuous()) { "always vacuous".into() } else { format!("least\u{a0}{least}") }
+    if least >= rows[0].level && rows.iter().all(|row| row.is_vacuous()) {
+        "always vacuous".into()
+    } else {
+        format!("least\u{a0}{least}")
+    }
 }
 
 pub(super) fn coverage(group: &Group) -> Option<Chart> {
@@ -85,7 +91,7 @@ pub(super) fn coverage(group: &Group) -> Option<Chart> {
     chart.caption = format!(
         "An interval is honest if its coverage is at or above the dashed line for every population, exact ties \
          included. Each point is one pattern in one design, with an exact binomial interval. A vacuous interval \
-         covers by taking 90% of the target's range or more.{omitted}"
+         takes 90% of the target's range or more.{omitted}"
     );
     Some(chart)
 }

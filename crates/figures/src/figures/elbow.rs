@@ -6,7 +6,7 @@
 use welfare_core::log_factor;
 
 use super::limit::{self, APPROXIMATE, BETWEEN};
-use super::risks::{BAND, BOUND, GUIDE, Risks, in_order};
+use super::risks::{BAND, BOUND, GUIDE, Risks, in_order, spread};
 use crate::chart::{Axis, BLACK, Chart, Corner, Dash, Fill, Panel, Sample, Style};
 use crate::numbers::typed;
 use crate::paths::{self, elbow_rate};
@@ -26,8 +26,9 @@ fn computed_panel() -> Panel {
 }
 
 pub(super) fn elbow(group: &Group) -> Option<Chart> {
-    let path = paths::elbow(&Risks::of(&group.rows)?.rows).into_iter().next()?;
-    let (risks, mut chart) = (Risks::of(&path.rows)?, Chart::default());
+    let all = Risks::of(&group.rows)?;
+    let path = paths::elbow(&all.rows).into_iter().next()?;
+    let (risks, mut chart) = (all.among(&path.rows), Chart::default());
     let mut panel = Panel::new(path.title(), Axis::strata(), Axis::log(risks.name()));
     let bound = in_order(path.rows.iter().filter_map(|row| Some((row.d as f64, row.channel_bound?))));
     let has_bound = !bound.is_empty();
@@ -38,7 +39,7 @@ pub(super) fn elbow(group: &Group) -> Option<Chart> {
         chart.key(CHANNEL, DOTTED);
     }
     chart.caption = format!(
-        "Along t ∝ d² a plug-in's risk does not fall as the strata multiply, and the least possible risk does. {}",
+        "By the paper, along t ∝ d² a plug-in's worst case does not fall as the strata multiply, and the least possible risk does. {}",
         risks.explain()
     );
     if let Some(bounds) = limit::along(group, path.formula) {
@@ -47,7 +48,9 @@ pub(super) fn elbow(group: &Group) -> Option<Chart> {
         panel.title = format!("the same path, {COMPUTED}");
         let leading = group.leading().first()?.estimator.clone();
         let own: Vec<_> = risks.rows.iter().filter(|row| row.estimator == leading).collect();
-        limit::shade_simulated(&mut chart, &mut panel, risks.rows.iter().map(|row| row.d).max()?);
+        if let Some(largest) = risks.rows.iter().filter(|row| row.replicates > 0).map(|row| row.d).max() {
+            limit::shade_simulated(&mut chart, &mut panel, largest);
+        }
         panel.band(BETWEEN, BAND, limit::band(&bounds, |_| 0.0));
         let points = own.iter().filter_map(|row| risks.point(row, log_factor(row.d as f64), 1.0));
         panel.series(&leading, group.pool.style(&leading).sized(0.7), points);
@@ -65,8 +68,11 @@ pub(super) fn elbow(group: &Group) -> Option<Chart> {
 pub(super) fn consistency(group: &Group) -> Option<Chart> {
     let risks = Risks::of(&group.leading())?;
     let mut paths = paths::powers(&risks.rows);
-    paths.truncate(FILLS.len());
+    // Of those that are as long as the third longest, the lowest and the highest power are always drawn.
+    let least = paths.iter().take(FILLS.len()).map(|path| path.rows.len()).min()?;
+    paths.retain(|path| path.rows.len() >= least);
     paths.sort_by(|a, b| a.constant.total_cmp(&b.constant));
+    let paths = spread(paths, FILLS.len());
     let (estimator, mut chart) = (&paths.first()?.rows[0].estimator, Chart::default());
     let mut measured = Panel::new(format!("{estimator}, along t = dᵖ"), Axis::strata(), Axis::log(risks.name()));
     let mut computed = computed_panel();

@@ -19,7 +19,7 @@ type Reading = fn(f64, &SummaryRow) -> Option<Point>;
 
 /// The size of every contrast, in units of its noise.
 fn size(row: &SummaryRow) -> f64 {
-    row.sigmas.unwrap_or(0.0).abs()
+    row.sigmas.unwrap_or(0.0)
 }
 
 /// The design with the most sizes of one kind of pattern, and its ties, at every level.
@@ -70,6 +70,11 @@ pub(super) fn near_ties(group: &Group) -> Option<Chart> {
     // One figure has all the levels, so only one of their groups draws it.
     let first = levels.iter().map(|rows| rows[0]).min_by_key(|row| row.level != 0.9)?;
     (first.level == group.model.level).then_some(())?;
+    let omitted = if levels.len() > MOST_LEVELS {
+        format!(" {MOST_LEVELS} of the {} levels are drawn.", levels.len())
+    } else {
+        String::new()
+    };
     let levels = spread(levels, MOST_LEVELS);
     let readings: [(Axis, Reading); 3] = [
         (Axis::linear("coverage").including(&[1.0]), coverage_point),
@@ -79,13 +84,18 @@ pub(super) fn near_ties(group: &Group) -> Option<Chart> {
     let (mut chart, design) = (Chart::default(), format!("d = {}, t = {}", strata(first.d), printed(first.t)));
     for (number, reading) in readings.iter().enumerate() {
         // An estimate depends on the level only if it is tuned for length.
-        for rows in levels.iter().take(if number == 2 && have_one_error(&levels) { 1 } else { MOST_LEVELS }) {
+        let is_shared = number == 2 && levels.len() > 1 && have_one_error(&levels);
+        for rows in levels.iter().take(if is_shared { 1 } else { MOST_LEVELS }) {
             let (mut panel, level) = (panel(group, &mut chart, rows, reading), rows[0].level);
             if number == 0 {
                 panel.y = panel.y.including(&[level, 1.0]);
                 panel.curve("nominal level", GUIDE, move |_| level);
             }
-            panel.title = if number < 2 { format!("level {level}") } else { design.clone() };
+            panel.title = if is_shared { format!("every level; {design}") } else { format!("level {level}") };
+            if number == 2 && levels.len() == 1 {
+                panel.title.clone_from(&design);
+            }
+            panel.is_wide = is_shared;
             panel.height = if levels.len() > 1 { 0.62 } else { 1.0 };
             chart.panels.push(panel);
         }
@@ -96,7 +106,7 @@ pub(super) fn near_ties(group: &Group) -> Option<Chart> {
     chart.key("nominal level", GUIDE);
     chart.caption = format!(
         "An interval must cover near ties as well as at them, and length is what it pays for that. Every stratum's \
-         contrast has the size τ, and σ = d/(δ√n) is the noise of one. Here d = {}, ε = {} and t = {}.",
+         contrast has the size τ, and σ = d/(δ√n) is the noise of one. Here d = {}, ε = {} and t = {}.{omitted}",
         strata(first.d),
         typed(first.epsilon),
         printed(first.t)

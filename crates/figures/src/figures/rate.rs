@@ -7,7 +7,7 @@ use super::risks::{BAND, GUIDE, RESOURCE, Risks, Rows, by_estimator, extent, mea
 use crate::chart::{Axis, BLACK, Chart, Corner, Fill, GREY, Marker, Panel, Point, Sample, Style};
 use crate::numbers::{strata, typed};
 use crate::paths::distinct;
-use crate::pool::{Group, design_key, group_by};
+use crate::pool::{Group, design_key, group_by, most_replicated};
 
 /// By rising `ρ`.
 const REGIMES: [Regime; 3] = [Regime::Dense, Regime::Intermediate, Regime::Saturated];
@@ -185,6 +185,15 @@ fn by_regime(group: &Group, rows: &[&SummaryRow], quantity: &Quantity) -> Option
     let regimes: Vec<_> = REGIMES.into_iter().filter(|regime| !within(*regime, rows).is_empty()).collect();
     let mut chart = Chart { columns: Some(regimes.len()), ..Chart::default() };
     chart.panels.extend(regimes.iter().map(|regime| regime_panel(group, *regime, quantity, &lines)));
+    for (regime, panel) in regimes.iter().zip(&mut chart.panels) {
+        // Where no line reaches a regime, its own designs stand in, unjoined.
+        if lines.iter().all(|line| within(*regime, &line.rows).is_empty()) {
+            for rows in by_estimator(&within(*regime, rows)).into_iter().rev() {
+                let (name, style) = (&rows[0].estimator, group.pool.style(&rows[0].estimator));
+                panel.series(&format!("{name}; other designs"), style.sized(0.5), quantity.points(&rows, |_| 1.0));
+            }
+        }
+    }
     chart.panels.extend(regimes.iter().map(|regime| ratio_panel(group, *regime, quantity, &own, &lines)));
 
     for rows in by_estimator(&lines.iter().flat_map(|line| line.rows.iter().copied()).collect::<Rows>()) {
@@ -192,7 +201,10 @@ fn by_regime(group: &Group, rows: &[&SummaryRow], quantity: &Quantity) -> Option
     }
     chart.key(format!("equal to {}", quantity.order.0), GUIDE);
     let largest = strata(lines.last()?.rows[0].d);
-    chart.note(if is_thinned { format!("{BETWEEN} at d = {largest}") } else { BETWEEN.into() }, Sample::Shade(BAND));
+    if lines.iter().any(|line| line.is_whole && !quantity.band(&line.rows).is_empty()) {
+        chart
+            .note(if is_thinned { format!("{BETWEEN} at d = {largest}") } else { BETWEEN.into() }, Sample::Shade(BAND));
+    }
     for line in &lines {
         chart.key(&line.name, Style::marker(BLACK, Marker::Circle).filled(line.fill));
     }
@@ -244,8 +256,10 @@ pub(super) fn paired_tv(group: &Group) -> Option<Chart> {
 }
 
 pub(super) fn length_vs_rate(group: &Group) -> Option<Chart> {
-    let rows =
-        worst_cases(with_rate(group).into_iter().filter(|row| row.interval != Interval::Wald), |row| row.length.value);
+    let rows = worst_cases(
+        most_replicated(with_rate(group)).into_iter().filter(|row| row.interval != Interval::Wald),
+        |row| row.length.value,
+    );
     let quantity = Quantity {
         name: "largest mean length",
         order: ("√ρ", f64::sqrt),
@@ -258,7 +272,7 @@ pub(super) fn length_vs_rate(group: &Group) -> Option<Chart> {
     let chart = by_regime(group, &rows, &quantity)?;
     let caption = format!(
         "The paper's order for the length of an honest interval is √ρ. {} Each point is the largest mean length over a \
-         design's patterns, and {} is the target's whole range. Wald intervals are left out, since they do not cover. The \
+         design's patterns, and {} is the target's whole range. Wald intervals are left out, since they do not cover; a user's is drawn whether or not it does. Any \
          band runs from our lower bound to the shortest certified interval.",
         chart.caption,
         group.model.width()

@@ -78,7 +78,10 @@ fn path_panel(group: &Group, chart: &mut Chart, path: &Path, rival: &str) -> Opt
     panel.band(BETWEEN, BAND, limit::band(&bounds, |at| at.ln_rho));
     let clipped = |at: &PathBounds| at.ln_paper_squared_bias.min(libm::log(LARGEST_SQUARED_ERROR));
     let algorithm = bounds.iter().map(|at| (at.log_factor, libm::exp(clipped(at) - at.ln_rho)));
-    if let Some(last) = algorithm.clone().next_back().filter(|last| last.1 > SHOWN[1]) {
+    if let [.., before, last] = algorithm.clone().collect::<Vec<_>>()[..]
+        && last.1 > 10.0 * SHOWN[1]
+        && (last.1 / before.1 - 1.0).abs() < 0.1
+    {
         panel.label(format!("levels off at {} ↑", printed(significant(last.1, 1))), Corner::BelowLeft, (3e3, f64::MAX));
     }
     panel.series(ALGORITHM, Style::line(group.pool.style("paper").colour, Dash::Dashed), algorithm);

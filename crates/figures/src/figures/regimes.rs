@@ -65,7 +65,7 @@ pub(super) fn regimes(group: &Group) -> Option<Chart> {
     }
     chart.panels.push(panel);
     chart.caption = format!(
-        "Where the designs lie among the three regimes. Across them all, the risk of {estimator} is {} times ρ. {}",
+        "Where the designs lie among the three regimes. Across them all, the largest MSE of {estimator} is {} times ρ. {}",
         range_of(ratios.iter().map(|(_, ratio)| *ratio)),
         risks.explain()
     );

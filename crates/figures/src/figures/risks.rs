@@ -1,11 +1,11 @@
 //! What most figures plot: each design's largest risk over patterns.
 
-use welfare_core::Rate;
+use welfare_core::{PatternKind, Rate};
 use welfare_sweep::{Measured, SummaryRow, worst_cases};
 
 use crate::chart::{BLACK, Chart, Dash, GREY, Panel, Point, Style};
 use crate::numbers::printed;
-use crate::pool::{Group, group_by};
+use crate::pool::{Group, group_by, most_replicated};
 
 pub(super) const GUIDE: Style = Style::line(BLACK, Dash::Dashed);
 pub(super) const BOUND: Style = Style::line(GREY, Dash::Solid);
@@ -51,13 +51,23 @@ pub(super) fn spread<T>(items: Vec<T>, most: usize) -> Vec<T> {
 pub(super) struct Risks<'a> {
     pub(super) rows: Rows<'a>,
     is_measured: bool,
+    /// Whether the pattern `least-favourable` was among those run.
+    is_searched: bool,
 }
 
 impl<'a> Risks<'a> {
     pub(super) fn of(rows: &[&'a SummaryRow]) -> Option<Self> {
         let is_measured = rows.iter().any(|row| row.mse.value.is_some());
-        let rows = worst_cases(rows.iter().copied(), |row| if is_measured { row.mse.value } else { row.predicted_mse });
-        (!rows.is_empty()).then_some(Self { rows, is_measured })
+        let is_searched = rows.iter().any(|row| row.kind == PatternKind::LeastFavourable);
+        let rows = worst_cases(most_replicated(rows.iter().copied()), |row| {
+            if is_measured { row.mse.value } else { row.predicted_mse }
+        });
+        (!rows.is_empty()).then_some(Self { rows, is_measured, is_searched })
+    }
+
+    /// Those of its rows that lie on a path.
+    pub(super) fn among(&self, rows: &[&'a SummaryRow]) -> Self {
+        Self { rows: rows.into(), ..*self }
     }
 
     /// For an axis.
@@ -75,13 +85,15 @@ impl<'a> Risks<'a> {
         };
         let unsearched = if self.rows.iter().any(|row| row.is_external()) {
             " A user's estimator is not run at a least-favourable pattern of its own, so its worst case may be higher."
+        } else if !self.is_searched {
+            " No least-favourable pattern was run, so the worst case may be higher, and may behave otherwise."
         } else {
             ""
         };
         match self.is_measured {
             true => format!("Each point is the largest measured MSE over a design's patterns.{unsearched}{shown}"),
             false => format!(
-                "Each point is the largest predicted MSE before clipping over a design's patterns; nothing was simulated.{shown}"
+                "Each point is the largest predicted MSE before clipping over a design's patterns; nothing was simulated.{unsearched}{shown}"
             ),
         }
     }

@@ -65,7 +65,7 @@ fn zipper_panel(group: &Group, chart: &mut Chart, zipper: &Zipper, ends: &[f64])
 
 pub(super) fn zipper(group: &Group) -> Option<Chart> {
     let (zippers, mut chart) = (chosen_zippers(group), Chart { sharing: Sharing::All, ..Chart::default() });
-    let Zipper { design, intervals, .. } = zippers.first()?;
+    let Zipper { design, intervals, truth, .. } = zippers.first()?;
     let errors = zippers
         .iter()
         .flat_map(|zipper| zipper.intervals.iter().flat_map(|ends| [ends[1] - zipper.truth, ends[2] - zipper.truth]));
@@ -74,8 +74,9 @@ pub(super) fn zipper(group: &Group) -> Option<Chart> {
     chart.key(format!("nominal level, {}", group.model.level), GUIDE);
     let (count, d, t) = (intervals.len(), strata(design.d()), printed(design.t()));
     chart.caption = format!(
-        "An interval that ignores the bias at ties misses on one side. These are the first {count} intervals at exact \
-         ties, with d = {d} and t = {t}, ordered by the size of the error. The upright line is the truth."
+        "Which intervals miss, and on which side. These are the first {count} intervals at exact ties, with d = {d} \
+         and t = {t}, ordered by the size of the error. The upright line is the truth, {}.",
+        printed(*truth)
     );
     Some(chart)
 }

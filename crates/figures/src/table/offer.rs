@@ -9,7 +9,7 @@ use welfare_tables::{Error, Result};
 
 use super::columns::{Column, ERROR_ENDING};
 use crate::filter::find_column;
-use crate::pool::{Pool, design_key, group_by};
+use crate::pool::{Pool, design_key, group_by, most_replicated};
 
 /// The settings of the model, which are shown only if they vary.
 const MODEL: [&str; 4] = ["target", "bounds", "treatment_probability", "level"];
@@ -62,7 +62,9 @@ impl<'a> Offer<'a> {
     pub(super) fn keep_worst(&mut self) {
         // A row without the value still counts, so both lists have every design and estimator, in one order.
         let largest = |value: fn(&SummaryRow) -> Option<f64>| {
-            worst_cases(self.all_patterns.iter().copied(), |row| Some(value(row).unwrap_or(f64::NEG_INFINITY)))
+            worst_cases(most_replicated(self.all_patterns.iter().copied()), |row| {
+                Some(value(row).unwrap_or(f64::NEG_INFINITY))
+            })
         };
         let (riskiest, least_covered) = (largest(SummaryRow::risk), largest(|row| Some(-row.coverage.value?)));
         let least = least_covered.into_iter().map(|row| (row.coverage, row.replicates));
