@@ -108,7 +108,7 @@ fn bad_arguments() {
         ("sweep a.toml --threads 0", "threads"),
         ("sweep a.toml --out a.toml", "a.toml"),
         ("check .", "not a result folder"),
-        ("figures r --format gif", "svg, pdf and png"),
+        ("figures r --format gif", "svg, pdf, png and csv"),
         ("table r --versus minimax", "the labels are plug-in"),
         ("risk --n 1 --d 4 --epsilon 1", "n = 1"),
         ("risk --n 100 --d 4 --epsilon -1", "epsilon = -1"),

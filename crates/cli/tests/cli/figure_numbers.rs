@@ -138,3 +138,16 @@ fn a_small_pilot_does_not_override_the_full_run() {
         study.ok("table full --worst --columns mse").out
     );
 }
+
+#[test]
+fn the_worst_pattern_is_not_chosen_between_a_measurement_and_a_prediction() {
+    let study = Study::new();
+    let design = "d = 100, epsilon = 1, n = 1e3";
+    let grids = format!(
+        "{{ {design}, patterns = 'ties' }}, {{ {design}, replicates = 0, patterns = {{ kind = 'constant', theta = 0.3 }} }}"
+    );
+    study.sweep(&format!("estimators = 'plug-in'\ngrid = [{grids}]"), "r");
+    let [ties, constant] = &study.summary("r")[..] else { panic!("there are two rows") };
+    assert!(ties.mse.value < constant.predicted_mse && constant.predicted_mse < ties.predicted_mse);
+    assert_eq!(study.ok("table r --worst --columns pattern --format csv").out.trim(), "pattern\nties");
+}

@@ -137,7 +137,7 @@ pub(super) fn in_order(points: impl IntoIterator<Item = (f64, f64)>) -> Vec<(f64
 /// The rows of up to `most` groups, spread among those that come near the most values of `n`, and
 /// have at least `least`. Each group has one `d` and one `ε`.
 pub(super) fn longest_sweeps<'a>(rows: &[&'a SummaryRow], least: usize, most: usize) -> Vec<Rows<'a>> {
-    let sweeps = group_by(rows.iter().copied(), |row| (row.d, row.epsilon.to_bits()));
+    let sweeps = group_by(most_replicated(rows.iter().copied()), |row| (row.d, row.epsilon.to_bits()));
     let mut sweeps: Vec<_> =
         sweeps.into_iter().map(|rows| (crate::paths::distinct(&rows, |row| row.n).len(), rows)).collect();
     let longest = sweeps.iter().map(|sweep| sweep.0).max().unwrap_or(0);

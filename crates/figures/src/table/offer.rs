@@ -1,6 +1,6 @@
 //! The columns that are on offer for some rows, and those that a table has unless others are chosen.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 use std::ptr;
 use std::rc::Rc;
 
@@ -60,13 +60,19 @@ impl<'a> Offer<'a> {
 
     /// Keeps each design's row with the largest MSE for each estimator, and offers the least coverage of them all.
     pub(super) fn keep_worst(&mut self) {
-        // A row without the value still counts, so both lists have every design and estimator, in one order.
-        let largest = |value: fn(&SummaryRow) -> Option<f64>| {
-            worst_cases(most_replicated(self.all_patterns.iter().copied()), |row| {
-                Some(value(row).unwrap_or(f64::NEG_INFINITY))
-            })
+        let rows = most_replicated(self.all_patterns.iter().copied());
+        // A measurement is clipped and a prediction is not, so where any pattern was only predicted, predictions decide.
+        let unmeasured = rows.iter().filter(|row| row.mse.value.is_none());
+        let predicted: HashSet<_> = unmeasured.map(|row| (design_key(row), &row.estimator)).collect();
+        let risk = |row: &SummaryRow| match predicted.contains(&(design_key(row), &row.estimator)) {
+            true => row.predicted_mse.or(row.mse.value),
+            false => row.mse.value,
         };
-        let (riskiest, least_covered) = (largest(SummaryRow::risk), largest(|row| Some(-row.coverage.value?)));
+        // A row without the value still counts, so both lists have every design and estimator, in one order.
+        let largest = |value: &dyn Fn(&SummaryRow) -> Option<f64>| {
+            worst_cases(rows.iter().copied(), |row| Some(value(row).unwrap_or(f64::NEG_INFINITY)))
+        };
+        let (riskiest, least_covered) = (largest(&risk), largest(&|row| Some(-row.coverage.value?)));
         let least = least_covered.into_iter().map(|row| (row.coverage, row.replicates));
         self.columns.push(Column::estimated("least_coverage", by_row(riskiest.iter().copied().zip(least).collect())));
         self.rows = riskiest;
