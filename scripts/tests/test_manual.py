@@ -71,7 +71,7 @@ def test_each_command_has_an_example_that_runs(welfare, tmp_path):
     commands = re.findall(r"^  (\w+) ", welfare("--help").split("Options:")[0], re.M)
     assert len(commands) > 15
     for command in (command for command in commands if command != "help"):
-        example = welfare(command, "--help").split("Example:")[1]
+        example = re.split("Examples?:", welfare(command, "--help"))[1]
         assert f"welfare {command}" in example
         if "CELLNAME" in example:
             example = example.replace(

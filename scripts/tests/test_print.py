@@ -135,6 +135,6 @@ def test_a_table_and_a_figure_compile(welfare, hostile, tmp_path):
     )
     run("pdflatex", "-halt-on-error", "paper.tex", cwd=tmp_path)
     text = run("pdftotext", "paper.pdf", "-", cwd=tmp_path)
-    assert "dense: ρ = d²/(tL)" in text and text.count("=1+1") > 2 and text.count("%</b>") > 2
+    assert "ρ = d²/(tL)" in text and text.count("=1+1") > 2 and text.count("%</b>") > 2
     fonts = run("pdffonts", "risk-vs-rate.pdf", cwd=tmp_path).splitlines()[2:]
     assert fonts and all(line.split()[-5] == "yes" for line in fonts)

@@ -54,7 +54,7 @@ pub(crate) enum Command {
     },
     /// Draw every figure that the pooled results support
     #[command(after_help = "Examples:\n  welfare figures results/ties --format svg,pdf\n  \
-                            welfare figures results/ties --only coverage --where d=16,256 --style journal.toml --out paper")]
+                            welfare figures results/ties --only coverage --where d=16,256 --out paper")]
     Figures {
         #[command(flatten)]
         folders: Folders,
