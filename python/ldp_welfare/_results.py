@@ -223,7 +223,7 @@ def table(
     >>> lw.table(results, format="latex").splitlines()[-1]
     '\\\\end{tabular}'
     """
-    names = [name for text in listed(() if columns is None else columns) for name in str(text).split(",")]
+    names = _words(() if columns is None else columns)
     with Console("reading") as console:
         text = _native.table(
             console, _folders(results), format or "json", conditions(where), names, pivot, versus, worst

@@ -2,6 +2,11 @@
 
 use welfare_tables::{brief, significant};
 
+/// The least and the greatest of some values.
+pub(crate) fn extremes(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
+    values.into_iter().map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
+}
+
 /// An exponent in raised digits.
 pub(crate) fn superscript(exponent: impl ToString) -> String {
     let digit = |c: char| c.to_digit(10).and_then(|digit| "⁰¹²³⁴⁵⁶⁷⁸⁹".chars().nth(digit as usize));

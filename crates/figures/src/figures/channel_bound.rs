@@ -2,8 +2,9 @@
 
 use welfare_sweep::worst_cases;
 
-use super::risks::{GUIDE, by_estimator, density, extent, measured, range_of};
+use super::risks::{GUIDE, by_estimator, density, measured, range_of};
 use crate::chart::{Axis, Chart, Panel};
+use crate::numbers::extremes;
 use crate::pool::{Group, most_replicated};
 
 const BOUND: &str = "the channel's bound: a floor for the paper's messages";
@@ -13,7 +14,7 @@ const NARROW: f64 = 5.0;
 pub(super) fn risk_vs_bound(group: &Group) -> Option<Chart> {
     let bounded = group.rows.iter().copied().filter(|row| row.channel_bound > Some(0.0));
     let rows = worst_cases(most_replicated(bounded), |row| row.raw_mse.value);
-    let places: [f64; 2] = extent(rows.iter().map(|row| density(row)))?.into();
+    let places: [f64; 2] = extremes(rows.iter().map(|row| density(row)))?.into();
     let (mut chart, estimators) = (Chart::default(), by_estimator(&rows));
     for rows in &estimators {
         let ratios: Vec<_> =

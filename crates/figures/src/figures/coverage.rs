@@ -3,8 +3,9 @@
 use welfare_core::{Interval, PatternKind, clopper_pearson_lower, clopper_pearson_upper};
 use welfare_sweep::SummaryRow;
 
-use super::risks::{GUIDE, RESOURCE, Rows, by_estimator, extent, measured};
+use super::risks::{GUIDE, RESOURCE, Rows, by_estimator, measured};
 use crate::chart::{Axis, BLACK, Chart, Dash, Fill, Marker, Panel, Point, Sharing, Style};
+use crate::numbers::extremes;
 use crate::paths::distinct;
 use crate::pool::{Group, group_by};
 
@@ -64,7 +65,7 @@ pub(super) fn coverage(group: &Group) -> Option<Chart> {
         1 => (Axis::log(RESOURCE), |row| row.t),
         _ => (Axis::strata(), |row| row.d as f64),
     };
-    let axis = axis.including(&<[f64; 2]>::from(extent(rows.iter().map(|row| x(row)))?));
+    let axis = axis.including(&<[f64; 2]>::from(extremes(rows.iter().map(|row| x(row)))?));
     let (estimators, level, width) = (by_estimator(&rows), group.model.level, group.model.width());
     let (nominal, columns) = (format!("nominal level, {level}"), estimators.len().min(MOST_ACROSS));
     let mut chart = Chart { columns: Some(columns), sharing: Sharing::Rows, ..Chart::default() };

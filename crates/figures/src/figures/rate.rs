@@ -3,9 +3,9 @@
 use welfare_core::{Interval, Regime, Target};
 use welfare_sweep::{SummaryRow, worst_cases};
 
-use super::risks::{BAND, GUIDE, RESOURCE, Risks, Rows, by_estimator, extent, measured, range_of, spread};
+use super::risks::{BAND, GUIDE, RESOURCE, Risks, Rows, by_estimator, measured, range_of, spread};
 use crate::chart::{Axis, BLACK, Chart, Corner, Fill, GREY, Marker, Panel, Point, Sample, Style};
-use crate::numbers::{strata, typed};
+use crate::numbers::{extremes, strata, typed};
 use crate::paths::distinct;
 use crate::pool::{Group, design_key, group_by, most_replicated};
 
@@ -142,7 +142,7 @@ fn ratio_panel(group: &Group, regime: Regime, quantity: &Quantity, rows: &[&Summ
     let (estimator, mut others) = (&rows[0].estimator, within(regime, rows));
     let ratios = |rows: &[&SummaryRow]| quantity.points(rows, |row| quantity.order_at(row));
     // One range for all regimes shows that the ratio is of one size in them.
-    let ends = extent(ratios(rows).iter().map(|point| point.y)).map_or([1.0; 2], Into::into);
+    let ends = extremes(ratios(rows).iter().map(|point| point.y)).map_or([1.0; 2], Into::into);
     let axis = Axis::log(&format!("ratio to {}", quantity.order.0)).including(&ends);
     let mut panel = Panel { height: 0.62, ..Panel::new(format!("{estimator} alone"), quantity.axis(regime), axis) };
     let mut joined = Vec::new();

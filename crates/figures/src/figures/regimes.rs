@@ -4,8 +4,9 @@ use plotters::style::RGBColor;
 use welfare_core::Rate;
 use welfare_tables::significant;
 
-use super::risks::{BOUND, Risks, Rows, SHADES, density, extent, range_of};
+use super::risks::{BOUND, Risks, Rows, SHADES, density, range_of};
 use crate::chart::{Axis, Chart, Corner, Fill, Marker, Panel, Style};
+use crate::numbers::extremes;
 use crate::pool::{Group, group_by};
 
 /// The classes of risk over `ρ`: each one's name, its upper edge, and a look that differs in shape and darkens.
@@ -50,7 +51,7 @@ pub(super) fn regimes(group: &Group) -> Option<Chart> {
     let (estimator, mut chart) = (&risks.rows[0].estimator, Chart::default());
     let mut panel = Panel::new(format!("{estimator}: {} / ρ", risks.name()), Axis::strata(), Axis::log("t / (d²L)"));
     let (strata, densities) = (risks.rows.iter().map(|row| row.d as f64), risks.rows.iter().map(|row| density(row)));
-    add_regimes(&mut panel, extent(strata)?, extent(densities)?);
+    add_regimes(&mut panel, extremes(strata)?, extremes(densities)?);
     let class_of = |ratio: f64| CLASSES.iter().position(|class| ratio < class.1);
     for (number, (name, _, colour, marker, fill)) in CLASSES.into_iter().enumerate() {
         let members = places.iter().map(|designs| designs[0]).filter(|(_, ratio)| class_of(*ratio) == Some(number));

@@ -4,7 +4,7 @@ use welfare_core::{PatternKind, Rate};
 use welfare_sweep::{Measured, SummaryRow, worst_cases};
 
 use crate::chart::{BLACK, Chart, Dash, GREY, Panel, Point, Style};
-use crate::numbers::printed;
+use crate::numbers::{extremes, printed};
 use crate::pool::{Group, group_by, most_replicated};
 
 pub(super) const GUIDE: Style = Style::line(BLACK, Dash::Dashed);
@@ -168,14 +168,9 @@ pub(super) fn density(row: &SummaryRow) -> f64 {
     row.t / Rate::boundaries(row.d as f64).1
 }
 
-/// The least and the largest of some numbers.
-pub(super) fn extent(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
-    values.into_iter().map(|value| (value, value)).reduce(|a, b| (a.0.min(b.0), a.1.max(b.1)))
-}
-
-/// The same in words, as `0.12 to 0.76`.
+/// The extremes of some numbers in words, as `0.12 to 0.76`.
 pub(super) fn range_of(values: impl IntoIterator<Item = f64>) -> String {
-    match extent(values).map(|(low, high)| (printed(low), printed(high))) {
+    match extremes(values).map(|(low, high)| (printed(low), printed(high))) {
         Some((low, high)) if low != high => format!("{low} to {high}"),
         Some((only, _)) => only,
         None => String::new(),

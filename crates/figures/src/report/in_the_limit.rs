@@ -5,8 +5,8 @@
 use welfare_core::{CandidateRate, PathSlopes, RateJudgement, RateVerdict, Regime, Target};
 use welfare_sweep::SummaryRow;
 
-use super::claims::{Evidence, Outcome, Ruling, count, extremes, from_to, held_if};
-use crate::numbers::{formula, printed};
+use super::claims::{Evidence, Outcome, Ruling, count, from_to, held_if};
+use crate::numbers::{extremes, formula, printed};
 use crate::paths;
 
 const REGIMES: [Regime; 3] = [Regime::Dense, Regime::Intermediate, Regime::Saturated];

@@ -6,11 +6,11 @@ use welfare_core::{Interval, Regime};
 use welfare_sweep::{Check, Finding, Slope, SummaryRow, Verdict};
 
 use super::claims::{
-    Basis, Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, slope_text, wide_and_dense, worst,
+    Basis, Claim, Evidence, Outcome, Ruling, count, from_to, held_if, slope_text, wide_and_dense, worst,
 };
 use super::of_the_paper::side_of;
 use super::{against_the_bound, in_the_limit};
-use crate::numbers::{printed, strata};
+use crate::numbers::{extremes, printed, strata};
 use crate::pool::design_key;
 
 const COVERAGE_RULE: &str = "Fails if an exact upper confidence bound is below the level in any row, at a false-alarm rate of 0.1% over all rows. Holds if a row passes that is neither vacuous nor coarse.";

@@ -4,11 +4,11 @@ use welfare_core::{Interval, Regime, Target};
 use welfare_sweep::{Slope, SummaryRow, worst_cases, yardstick};
 
 use super::claims::{
-    Basis, Claim, Evidence, Outcome, Ruling, count, extremes, from_to, held_if, largest, searched, slope_text,
-    wide_and_dense, worst,
+    Basis, Claim, Evidence, Outcome, Ruling, count, from_to, held_if, largest, searched, slope_text, wide_and_dense,
+    worst,
 };
 use super::in_the_limit;
-use crate::numbers::printed;
+use crate::numbers::{extremes, printed};
 use crate::paths;
 
 /// The risks over a rate that count as of its order. The paper states no usable constant, so this is a convention.

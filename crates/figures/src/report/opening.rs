@@ -7,10 +7,10 @@ use welfare_core::Interval;
 use welfare_sweep::{Finding, SummaryRow};
 use welfare_tables::grouped;
 
-use super::claims::{Ruling, count, extremes};
+use super::claims::{Ruling, count};
 use super::lines::Line;
 use super::rulings::Claimant;
-use crate::numbers::strata;
+use crate::numbers::{extremes, strata};
 use crate::pool::{Pool, design_key, group_by};
 
 /// Claims about one estimator, and what is said if they held.
