@@ -47,7 +47,8 @@ fn stop_on_signal(farewell: &'static str) -> std::io::Result<()> {
 /// Makes a write past `ulimit -f` fail like any other. Unhandled, its signal kills and dumps core.
 #[cfg(unix)]
 fn survive_file_size_limit() -> std::io::Result<()> {
-    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, Default::default()).map(drop)
+    static NEVER_READ: std::sync::atomic::AtomicBool = std::sync::atomic::AtomicBool::new(false);
+    signal_hook::flag::register(signal_hook::consts::SIGXFSZ, &NEVER_READ).map(drop)
 }
 
 /// What to say if a processor whose widest set is `available` lacks the one that is `asked` for.

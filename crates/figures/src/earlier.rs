@@ -1,7 +1,7 @@
 //! Tells our earlier figures and reports from other files, which are never replaced or removed.
 
 use std::fs::{self, File};
-use std::io::Read;
+use std::io::{BufReader, Read};
 use std::path::{Path, PathBuf};
 
 use welfare_tables::{At, Result, check_replaceable};
@@ -33,7 +33,7 @@ fn is_our_pdf(path: &Path) -> bool {
 
 fn is_our_png(path: &Path) -> bool {
     let Ok(file) = File::open(path) else { return false };
-    let Ok(image) = png::Decoder::new(file).read_info() else { return false };
+    let Ok(image) = png::Decoder::new(BufReader::new(file)).read_info() else { return false };
     let (texts, resolution) = (&image.info().uncompressed_latin1_text, image.info().pixel_dims);
     let is_signed = texts.iter().any(|chunk| (chunk.keyword.as_str(), chunk.text.as_str()) == SOFTWARE);
     // Version 0.1.0 wrote pixels and nothing else.

@@ -1,5 +1,6 @@
 //! One SVG, turned into files that need no system font.
 
+use std::borrow::Cow;
 use std::str::FromStr;
 use std::sync::Arc;
 
@@ -90,12 +91,10 @@ impl Drawing {
         format!("{svg}{SIGNATURE}\n")
     }
 
-    fn tree(&self) -> Result<usvg::Tree> {
-        let mut options = usvg::Options { dpi: CSS_RESOLUTION, ..Default::default() };
-        options.fontdb_mut().load_font_source(usvg::fontdb::Source::Binary(Arc::new(font())));
+    /// The SVG that is converted to PDF and PNG, with the built-in font at hand.
+    fn svg_to_convert(&self) -> Cow<'_, str> {
         // Where a user's font lacks one character, usvg would set the whole text in another. Our outlines do not.
-        let svg = if self.font.faces().is_built_in() { &self.svg } else { &self.outlined("g") };
-        usvg::Tree::from_str(svg, &options).map_err(failure)
+        if self.font.faces().is_built_in() { Cow::Borrowed(&self.svg) } else { Cow::Owned(self.outlined("g")) }
     }
 
     /// The content of a file. The same results give the same bytes.
@@ -103,21 +102,39 @@ impl Drawing {
         match format {
             ImageFormat::Svg => Ok(self.svg_file().into()),
             ImageFormat::Csv => self.plotted.csv().map_err(failure),
-            ImageFormat::Pdf => {
-                svg2pdf::to_pdf(&self.tree()?, Default::default(), svg2pdf::PageOptions { dpi: CSS_RESOLUTION })
-                    .map_err(failure)
-            }
-            ImageFormat::Png => {
-                let (tree, scale) = (self.tree()?, PNG_RESOLUTION / CSS_RESOLUTION);
-                let [width, height] =
-                    [tree.size().width(), tree.size().height()].map(|side| (side * scale).round() as u32);
-                let mut image = tiny_skia::Pixmap::new(width, height).ok_or_else(|| failure("it is too large"))?;
-                image.fill(tiny_skia::Color::WHITE);
-                resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut image.as_mut());
-                encode_png(&image).map_err(failure)
-            }
+            ImageFormat::Pdf => pdf(&self.svg_to_convert()),
+            ImageFormat::Png => encode_png(&rasterise(&self.svg_to_convert())?).map_err(failure),
         }
     }
+}
+
+/// svg2pdf reads SVG with its own release of usvg, whose trees are not resvg's.
+fn pdf(svg: &str) -> Result<Vec<u8>> {
+    use svg2pdf::usvg::{Options, Tree, fontdb::Source};
+
+    let mut options = Options { dpi: CSS_RESOLUTION, ..Default::default() };
+    options.fontdb_mut().load_font_source(Source::Binary(Arc::new(font())));
+    let tree = Tree::from_str(svg, &options).map_err(failure)?;
+    svg2pdf::to_pdf(&tree, Default::default(), svg2pdf::PageOptions { dpi: CSS_RESOLUTION }).map_err(failure)
+}
+
+/// The drawing on white, at [`PNG_RESOLUTION`].
+fn rasterise(svg: &str) -> Result<tiny_skia::Pixmap> {
+    let fonts = usvg::FontdbResolver::new(|| {
+        let mut fonts = usvg::fontdb::Database::new();
+        fonts.load_font_source(usvg::fontdb::Source::Binary(Arc::new(font())));
+        fonts
+    });
+    let options = usvg::Options { dpi: CSS_RESOLUTION, ..Default::default() };
+    let resolvers = usvg::Resolvers { font: &fonts, ..Default::default() };
+    let tree = usvg::Tree::from_str(svg, &options, &resolvers).map_err(failure)?;
+
+    let scale = PNG_RESOLUTION / CSS_RESOLUTION;
+    let [width, height] = [tree.size().width(), tree.size().height()].map(|side| (side * scale).round() as u32);
+    let mut image = tiny_skia::Pixmap::new(width, height).ok_or_else(|| failure("it is too large"))?;
+    image.fill(tiny_skia::Color::WHITE);
+    resvg::render(&tree, tiny_skia::Transform::from_scale(scale, scale), &mut image.as_mut());
+    Ok(image)
 }
 
 /// A PNG file that states its resolution and its maker.

@@ -12,6 +12,7 @@ mod rulings;
 
 use std::collections::BTreeMap;
 
+use minijinja::value::Serde;
 use minijinja::{Environment, Value, context};
 use welfare_sweep::{Check, check};
 use welfare_tables::{Error, Result, grouped};
@@ -40,8 +41,8 @@ pub fn claims(pool: &Pool) -> Vec<JudgedClaim> {
 fn words(judged: &[JudgedClaim]) -> BTreeMap<Value, String> {
     let mut words = BTreeMap::new();
     for claim in judged {
-        words.insert(Value::from_serialize(claim.ruling), claim.ruling.to_string());
-        words.insert(Value::from_serialize(claim.basis), claim.basis.to_string());
+        words.insert(Serde(claim.ruling).into(), claim.ruling.to_string());
+        words.insert(Serde(claim.basis).into(), claim.basis.to_string());
     }
     words
 }
@@ -62,7 +63,7 @@ pub fn report(pool: &Pool) -> Result<String> {
     let sources = pool.results().iter().map(|results| {
         let seeds = group_by(&results.rows, |row| row.seed).iter().map(|rows| rows[0].seed).collect::<Vec<_>>();
         let replicates = grouped(results.rows.iter().map(|row| row.replicates).sum());
-        context! { name => results.name(), made => results.provenance, text => results.experiment, rows => grouped(results.rows.len() as u64), seeds, replicates }
+        context! { name => results.name(), made => Serde(&results.provenance), text => &results.experiment, rows => grouped(results.rows.len() as u64), seeds, replicates }
     });
     let rows =
         table.rows.iter().take(MOST_ROWS).map(|row| table.cells(row).map(|cell| cell.printed()).collect::<Vec<_>>());
@@ -71,16 +72,16 @@ pub fn report(pool: &Pool) -> Result<String> {
     let page = context! {
         title => TITLE,
         style => include_str!("page.css"),
-        opening => Opening::new(pool, &lines, &findings),
-        lines,
+        opening => Serde(Opening::new(pool, &lines, &findings)),
+        lines => Serde(&lines),
         words => words(&judged),
         least_replicates => claims::LEAST_REPLICATES,
         checks => checks.collect::<Vec<_>>(),
         is_simulated => pool.results().iter().flat_map(|results| &results.rows).any(|row| row.replicates > 0),
         failures => findings.iter().filter(|finding| finding.counts_against(false)).count(),
-        pictures => Pictures::new(&gallery.drawings),
-        skipped => gallery.skipped,
-        headings => table.headings().map(|heading| (&heading.printed, heading.has_errors)).collect::<Vec<_>>(),
+        pictures => Serde(Pictures::new(&gallery.drawings)),
+        skipped => Serde(&gallery.skipped),
+        headings => table.headings().map(|heading| (heading.printed.clone(), heading.has_errors)).collect::<Vec<_>>(),
         is_text => table.is_text(),
         rows => rows.collect::<Vec<_>>(),
         row_count => table.rows.len(),
