@@ -190,8 +190,8 @@ impl Strata {
             let x = (tau - breaks[bin]) / (breaks[bin + 1] - breaks[bin]);
             (0..4).for_each(|node| products[bin][node] += basis(node, x));
         }
-        let nodes = breaks.windows(2).zip(products).flat_map(|(bin, sums)| {
-            [0, 1, 2, 3].map(|k| (bin[0] + NODES[k] * (bin[1] - bin[0]), share * sums[k] / basis(k, NODES[k])))
+        let nodes = breaks.array_windows().zip(products).flat_map(|(&[low, high], sums)| {
+            [0, 1, 2, 3].map(|k| (low + NODES[k] * (high - low), share * sums[k] / basis(k, NODES[k])))
         });
         nodes.filter(|(_, weight)| *weight != 0.0).collect()
     }

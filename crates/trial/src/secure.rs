@@ -1,7 +1,5 @@
 //! The operating system's secure generator, read in blocks.
 
-use std::convert::Infallible;
-
 use rand::TryRng;
 use welfare_tables::{Error, Result};
 
@@ -42,19 +40,19 @@ impl SecureGenerator {
 }
 
 impl TryRng for SecureGenerator {
-    type Error = Infallible;
+    type Error = !;
 
     #[inline]
-    fn try_next_u32(&mut self) -> std::result::Result<u32, Infallible> {
+    fn try_next_u32(&mut self) -> std::result::Result<u32, !> {
         Ok(u32::from_le_bytes(self.take(4).as_chunks().0[0]))
     }
 
     #[inline]
-    fn try_next_u64(&mut self) -> std::result::Result<u64, Infallible> {
+    fn try_next_u64(&mut self) -> std::result::Result<u64, !> {
         Ok(u64::from_le_bytes(self.take(8).as_chunks().0[0]))
     }
 
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> std::result::Result<(), Infallible> {
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> std::result::Result<(), !> {
         bytes.chunks_mut(BLOCK).for_each(|chunk| chunk.copy_from_slice(self.take(chunk.len())));
         Ok(())
     }

@@ -1,5 +1,6 @@
 //! What the figures plot, read from their CSV and held to the shipped summaries and to `welfare bounds`.
 
+use std::assert_matches;
 use std::path::Path;
 
 use welfare_sweep::SummaryRow;
@@ -7,6 +8,7 @@ use welfare_sweep::SummaryRow;
 use crate::{Study, assert_close, number, read_table};
 
 /// One row of a figure's CSV. A missing number is NaN.
+#[derive(Debug)]
 struct Plotted {
     panel: usize,
     series: String,
@@ -64,7 +66,7 @@ fn reach_has_the_bounds_and_its_rivals_leave_them() {
             assert_close(edge.high, number(bounds, "upper_over_rho"), 1e-9);
         }
         let rivals: Vec<_> = of_kind("line").filter(|row| row.x == 1e6 && !row.series.contains("Algorithm")).collect();
-        assert!(matches!(rivals[..], [rising, falling] if rising.y > last.high && falling.y < last.low), "{path}");
+        assert_matches!(rivals[..], [rising, falling] if rising.y > last.high && falling.y < last.low, "{path}");
     }
 }
 
@@ -83,7 +85,7 @@ fn the_computed_line_of_algorithm_1_passes_through_its_measured_points() {
         };
         sorted(dense(series).filter(|point| point.x > 6.0).map(gap))
     };
-    assert!(matches!(gaps("measured: paper")[..], [_, _, most] if most < 0.1));
+    assert_matches!(gaps("measured: paper")[..], [_, _, most] if most < 0.1);
     assert!(gaps("measured: plug-in")[0] > 0.1);
 }
 

@@ -51,8 +51,7 @@ impl Knots {
         knots.sort_by(|a, b| a.0.total_cmp(&b.0));
         require!(knots.first().is_some_and(|first| first.0 == 0.0), "the table needs a knot at x = 0");
         let mut slopes = Vec::new();
-        for pair in knots.windows(2) {
-            let [(x, g), (next_x, next_g)] = [pair[0], pair[1]];
+        for &[(x, g), (next_x, next_g)] in knots.array_windows() {
             require!(next_x - x > 1e-9, "the table has two knots at x = {x:?}");
             slopes.push((next_g - g) / (next_x - x));
         }

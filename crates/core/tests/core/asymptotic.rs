@@ -1,5 +1,7 @@
 //! Bounds at any size, against a slow reference and against the exact figures at small sizes.
 
+use std::assert_matches;
+
 use welfare_core::{
     CandidateRate, LowerBound, PaperBranch, PathBounds, Pattern, RateVerdict, Regime, ResourcePath, log_factor,
 };
@@ -92,7 +94,7 @@ fn algorithm_1_has_its_exact_bias_and_levels_off() {
     assert_close(bounds_of(30_000_000, 256, 1.0).ln_paper_squared_bias.exp(), exact * exact, 1e-4);
 
     let far = path(16.0, 2.0, 1.0).bounds_at(1e6).unwrap();
-    assert!(matches!(far.paper_branch, PaperBranch::Hybrid { degree: 976, .. }));
+    assert_matches!(far.paper_branch, PaperBranch::Hybrid { degree: 976, .. });
     // (8√L·σ / (π·L/1024))² over ρ, with σ² = 3d²/(δ²t).
     let limit = (8192.0 / std::f64::consts::PI / 0.5_f64.tanh()).powi(2) * 3.0;
     assert_close((far.ln_paper_squared_bias - far.ln_rho).exp(), limit, 0.005);

@@ -1,7 +1,5 @@
 //! A generator whose bits are chosen, for enumerating what a randomizer can do.
 
-use std::convert::Infallible;
-
 use rand::TryRng;
 
 /// Gives the randomizer chosen bits. The high bits of `public` choose the noise, and its low ones are the fair bits.
@@ -13,18 +11,18 @@ pub(crate) struct Script {
 }
 
 impl TryRng for Script {
-    type Error = Infallible;
+    type Error = !;
 
-    fn try_next_u32(&mut self) -> Result<u32, Infallible> {
+    fn try_next_u32(&mut self) -> Result<u32, !> {
         self.uses += 1;
         Ok(self.public)
     }
 
-    fn try_next_u64(&mut self) -> Result<u64, Infallible> {
+    fn try_next_u64(&mut self) -> Result<u64, !> {
         Ok(self.private)
     }
 
-    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), Infallible> {
+    fn try_fill_bytes(&mut self, bytes: &mut [u8]) -> Result<(), !> {
         bytes.fill(self.public as u8);
         Ok(())
     }

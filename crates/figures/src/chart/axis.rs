@@ -197,7 +197,7 @@ impl Span {
             .into_iter()
             .map(|ticks| ticks.into_iter().map(|(value, text)| (self.place(value), text)).collect::<Vec<_>>());
         let fits = |ticks: &Vec<(f64, String)>| {
-            ticks.windows(2).all(|pair| pair[1].0 - pair[0].0 >= room(&pair[0].1).midpoint(room(&pair[1].1)))
+            ticks.array_windows().all(|[tick, next]| next.0 - tick.0 >= room(&tick.1).midpoint(room(&next.1)))
         };
         placed.into_iter().find(fits).unwrap_or_default()
     }

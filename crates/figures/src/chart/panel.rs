@@ -115,7 +115,7 @@ impl Frame {
         let Some(dash) = style.line else { return Ok(()) };
         let places: Vec<_> = points.map(|(x, y)| (self.x.place(x), self.y.place(y))).collect();
         let mut runs: Vec<Vec<Place>> = Vec::new();
-        for [from, to] in places.windows(2).filter_map(|pair| clip(pair[0], pair[1])) {
+        for [from, to] in places.array_windows().filter_map(|&[from, to]| clip(from, to)) {
             match runs.last_mut().filter(|run| run.last() == Some(&self.at(from))) {
                 Some(run) => run.push(self.at(to)),
                 None => runs.push(vec![self.at(from), self.at(to)]),

@@ -175,7 +175,7 @@ fn log_gain(evidence: &Evidence) -> Outcome {
     let rows = wide_and_dense(of_welfare(evidence))?;
     let slope = Slope::of_log_gain(rows.iter().copied())?;
     let rival = wide_and_dense(worst(evidence.group.of_family(&["plug-in"]))).and_then(Slope::of_log_gain);
-    let rival = rival.map_or(String::new(), |slope| format!(" The plug-in's is {}.", slope_text(slope)));
+    let rival = rival.map_or_default(|slope| format!(" The plug-in's is {}.", slope_text(slope)));
     Some((
         side_of(slope, 0.5, [Ruling::Failed, Ruling::Held]),
         format!("{}: the slope is {}.{rival}", rows[0].estimator, slope_text(slope)),

@@ -231,7 +231,7 @@ impl Table<'_> {
 fn written(write: impl FnOnce(&mut Vec<u8>) -> std::io::Result<()>) -> Result<String> {
     let mut bytes = Vec::new();
     write(&mut bytes).map_err(|cause| Error::Input(cause.to_string()))?;
-    Ok(String::from_utf8_lossy(&bytes).into())
+    Ok(String::from_utf8_lossy_owned(bytes))
 }
 
 impl TableFormat {

@@ -57,7 +57,7 @@ fn part_name(stem: &str, digest: u64) -> String {
 
 /// A part's stem, if the name is one that a sweep gives.
 fn stem_of(name: &str) -> Option<&str> {
-    let fields: Vec<_> = name.strip_prefix("part-")?.strip_suffix(".parquet")?.split('-').collect();
+    let fields: Vec<_> = name.strip_circumfix("part-", ".parquet")?.split('-').collect();
     let is_ours = fields.iter().map(|field| field.len()).eq([5, 16, 16])
         && fields.concat().bytes().all(|byte| byte.is_ascii_hexdigit());
     is_ours.then(|| &name[..27])
@@ -100,8 +100,8 @@ impl Publisher<'_> {
     /// The summary rows, and their replicates, at a place among all replicate rows.
     fn segments(&self, rows: Range<u64>) -> impl Iterator<Item = (usize, Range<u64>)> {
         let first = self.starts.partition_point(|start| *start <= rows.start) - 1;
-        let spans = self.starts[first..].windows(2).take_while(move |span| span[0] < rows.end);
-        let segments = spans.map(move |span| rows.start.saturating_sub(span[0])..span[1].min(rows.end) - span[0]);
+        let spans = self.starts[first..].array_windows().take_while(move |[start, _]| *start < rows.end);
+        let segments = spans.map(move |&[start, end]| rows.start.saturating_sub(start)..end.min(rows.end) - start);
         (first..).zip(segments).filter(|(_, replicates)| !replicates.is_empty())
     }
 

@@ -41,7 +41,7 @@ fn push_packed(bytes: &mut Vec<u8>, numbers: &[u64; MINIBLOCK], width: u32) {
 /// A block holds its least difference, the width of each miniblock, and what each difference has over the least.
 pub(super) fn encode(values: &[i64]) -> Vec<u8> {
     let mut bytes = header(values.first().copied().unwrap_or(0), values.len());
-    let differences: Vec<i64> = values.windows(2).map(|pair| pair[1].wrapping_sub(pair[0])).collect();
+    let differences: Vec<i64> = values.array_windows().map(|&[value, next]| next.wrapping_sub(value)).collect();
     for block in differences.chunks(BLOCK) {
         let least = block.iter().copied().min().unwrap_or(0);
         let mut excesses = [[0; MINIBLOCK]; MINIBLOCKS];

@@ -1,5 +1,7 @@
 //! The values of an Arrow array, as text.
 
+use core::fmt::NumBuffer;
+
 use std::cell::OnceCell;
 use std::path::Path;
 
@@ -68,8 +70,8 @@ pub(super) fn cells(array: &dyn Array) -> Option<Cells> {
                 }));
             }
         };
-        ($buffer:ty: $($number:ty),+) => {
-            $(try_as!(PrimitiveArray<$number>, |value| <$buffer>::new().format(value));)+
+        (integers: $($integer:ty),+) => {
+            $(try_as!(PrimitiveArray<$integer>, |value| value.format_into(&mut NumBuffer::new()));)+
         };
     }
     match *array.dtype() {
@@ -81,8 +83,8 @@ pub(super) fn cells(array: &dyn Array) -> Option<Cells> {
             try_as!(Utf8ViewArray, |value| value);
             try_as!(BinaryViewArray, |value| value);
             try_as!(BooleanArray, |value| if value { "true" } else { "false" });
-            try_as!(itoa::Buffer: i8, i16, i32, i64, i128, u8, u16, u32, u64);
-            try_as!(ryu::Buffer: f32);
+            try_as!(integers: i8, i16, i32, i64, i128, u8, u16, u32, u64);
+            try_as!(PrimitiveArray<f32>, |value| ryu::Buffer::new().format(value));
         }
     }
     None

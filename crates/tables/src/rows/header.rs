@@ -15,7 +15,7 @@ pub(super) const EARLY_ROWS: usize = 20;
 #[inline]
 pub(super) fn trimmed(text: &str) -> &str {
     let text = text.trim_start_matches('\u{feff}').trim();
-    match text.strip_prefix('"').and_then(|text| text.strip_suffix('"')) {
+    match text.strip_circumfix('"', '"') {
         Some(quoted) => quoted.trim(),
         None => text,
     }

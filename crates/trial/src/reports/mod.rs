@@ -11,6 +11,8 @@
 mod reader;
 mod writer;
 
+use core::fmt::NumBuffer;
+
 use welfare_core::ShortMessage;
 
 pub(crate) use self::reader::{Id, ReportReader};
@@ -101,12 +103,12 @@ impl<'a> Report<'a> {
                 if let Some(group) = group {
                     // The letter keeps R from reading group 0's `0x…` as a number.
                     text.push(b'g');
-                    text.extend(itoa::Buffer::new().format(group).as_bytes());
+                    text.extend(group.format_into(&mut NumBuffer::new()).as_bytes());
                 }
                 text.push(b'x');
                 text.extend(hex::encode(message).as_bytes());
             }
-            _ => text.extend(itoa::Buffer::new().format(self.number()).as_bytes()),
+            _ => text.extend(self.number().format_into(&mut NumBuffer::new()).as_bytes()),
         }
     }
 

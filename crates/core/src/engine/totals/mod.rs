@@ -129,7 +129,7 @@ impl Totals {
         let mut edges: Vec<u64> = knots.iter().map(|x| lattice.place_from(*x)).chain([0, 1, lattice.end()]).collect();
         edges.sort_unstable();
         edges.dedup();
-        let spans: Vec<_> = edges.windows(2).map(|pair| pair[0]..pair[1]).collect();
+        let spans: Vec<_> = edges.array_windows().map(|&[start, end]| start..end).collect();
         let piece = |places: &Range<u64>| {
             let lines = procedure.sides().map(|(_, rule)| line(rule, blocks, places));
             Piece { start: places.start, values: lines.map(|line| line[0]), slopes: lines.map(|line| line[1]) }
