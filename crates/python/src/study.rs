@@ -46,9 +46,7 @@ pub(crate) fn dry_run(
 #[pyfunction]
 pub(crate) fn overview(console: &Bound<PyAny>, folder: PathBuf) -> PyResult<String> {
     run(console, move |_| {
-        if !Results::are_finished(&folder)? {
-            return Err(Results::unfinished(&folder));
-        }
+        Results::require_finished(&folder)?;
         Ok(Overview::read(&folder)?.to_string())
     })
 }

@@ -107,11 +107,14 @@ impl Results {
         Error::at(path, "the sweep is unfinished, or its summary is damaged; run `welfare sweep` again to finish it")
     }
 
+    /// Refuses a folder whose results are not finished.
+    pub fn require_finished(path: &Path) -> Result<()> {
+        Self::are_finished(path)?.ok_or_else(|| Self::unfinished(path))
+    }
+
     /// Reads a folder. One whose sweep is unfinished is an error.
     pub fn open(path: &Path) -> Result<Self> {
-        if !Self::are_finished(path)? {
-            return Err(Self::unfinished(path));
-        }
+        Self::require_finished(path)?;
         Self::read(path)
     }
 

@@ -264,6 +264,11 @@ impl SummaryRow {
         })
     }
 
+    /// Whether its pattern has a size, and that is 0. Every stratum is then an exact tie.
+    pub fn is_tied(&self) -> bool {
+        self.theta == Some(0.0)
+    }
+
     /// The measured MSE, or else the predicted one before clipping.
     pub fn risk(&self) -> Option<f64> {
         self.mse.value.or(self.predicted_mse)

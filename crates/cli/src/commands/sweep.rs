@@ -37,7 +37,7 @@ pub(super) fn sweep(arguments: &SweepArguments) -> Result<()> {
 }
 
 pub(super) fn overview(folder: &Path) -> Result<()> {
-    ensure!(Results::are_finished(folder)?, Results::unfinished(folder));
+    Results::require_finished(folder)?;
     print(Overview::read(folder)?)
 }
 

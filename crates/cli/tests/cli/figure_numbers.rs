@@ -125,6 +125,18 @@ fn coverage_has_every_pattern_and_near_ties_every_level() {
 }
 
 #[test]
+fn any_pattern_of_size_zero_is_drawn_as_exact_ties() {
+    let study = Study::new();
+    let patterns = "patterns = [{ kind = 'ramp', theta = [0, 0.1] }, { kind = 'sparse', theta = 0, share = 0.5 }]";
+    let grid = "grid = { d = 8, epsilon = 1, n = 1e6 }";
+    study.sweep(&format!("replicates = 50\nestimators = 'minimax'\n{patterns}\n{grid}"), "r");
+    study.ok("figures r --only coverage --format csv --out o");
+    let plotted = read_table(&study.path("o/coverage.csv"), &["panel", "kind", "series"]);
+    let series: Vec<_> = plotted.iter().filter(|row| row[..2] == ["1", "points"]).map(|row| &row[2]).collect();
+    assert_eq!(series, ["minimax; other patterns", "minimax; exact ties", "minimax; exact ties"]);
+}
+
+#[test]
 fn a_small_pilot_does_not_override_the_full_run() {
     let study = Study::new();
     let grid = "patterns = 'ties'\ngrid = { d = [4, 9, 30], epsilon = 1, n = [1e5, 1e6, 1e7] }";

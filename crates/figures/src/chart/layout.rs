@@ -82,9 +82,7 @@ pub(super) fn y_ticks(span: &Span, height: f64) -> Vec<(f64, String)> {
 /// Whether what a label names is still in view between a user's limits.
 fn is_in_view(point: &Point, natural: [Span; 2], limited: [Span; 2]) -> bool {
     let is_kept = |axis: usize, value: f64| limited[axis].holds(natural[axis].nearest(value));
-    // A label that starts from beyond the left edge names a level line, which crosses any range of x.
-    let names_a_level = natural[0].place(point.x) < 0.0 && natural[1].holds(point.y);
-    natural == limited || (is_kept(1, point.y) && (names_a_level || is_kept(0, point.x)))
+    natural == limited || (is_kept(1, point.y) && is_kept(0, point.x))
 }
 
 /// Each panel's two ranges. Labels that limits leave out of view are dropped.

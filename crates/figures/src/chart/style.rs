@@ -24,6 +24,11 @@ pub(crate) enum Fill {
     Hollow,
 }
 
+impl Fill {
+    /// For a rising quantity. More than three steps could not be told apart.
+    pub(crate) const DARKENING: [Self; 3] = [Self::Hollow, Self::Pale, Self::Solid];
+}
+
 #[derive(Debug, Clone, Copy, PartialEq)]
 pub(crate) enum Dash {
     Solid,

@@ -1,6 +1,6 @@
 //! Every row's coverage against the nominal level.
 
-use welfare_core::{Interval, PatternKind, clopper_pearson_lower, clopper_pearson_upper};
+use welfare_core::{Interval, clopper_pearson_lower, clopper_pearson_upper};
 use welfare_sweep::SummaryRow;
 
 use super::risks::{GUIDE, RESOURCE, Rows, by_estimator, measured};
@@ -30,17 +30,11 @@ pub(super) fn interval_name(row: &SummaryRow) -> String {
     format!("{} ({})", row.estimator, if row.interval == Interval::Wald { "Wald" } else { row.interval.name() })
 }
 
-fn is_tied(row: &SummaryRow) -> bool {
-    let has_one_size =
-        [PatternKind::LeastFavourable, PatternKind::Constant, PatternKind::Alternating].contains(&row.kind);
-    row.kind == PatternKind::Ties || (has_one_size && row.theta == Some(0.0))
-}
-
 /// Adds a point for each of one estimator's rows.
 fn plot(group: &Group, panel: &mut Panel, rows: &[&SummaryRow], point: impl Fn(&SummaryRow) -> Option<Point>) {
     let (estimator, colour) = (&rows[0].estimator, group.pool.style(&rows[0].estimator).colour);
     for ((name, fill, size), are_ties) in KINDS.into_iter().zip([false, true]) {
-        let points = rows.iter().filter(|row| is_tied(row) == are_ties).filter_map(|row| point(row));
+        let points = rows.iter().filter(|row| row.is_tied() == are_ties).filter_map(|row| point(row));
         let style = Style::marker(colour, Marker::Circle).filled(fill).sized(size);
         panel.series(&format!("{estimator}; {name}"), style, points);
     }

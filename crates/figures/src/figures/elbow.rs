@@ -18,8 +18,6 @@ const DOTTED: Style = Style::line(BLACK, Dash::Dotted);
 const COMPUTED: &str = "computed up to L = 10⁶";
 /// The least risk that a computed panel shows. Past the elbow a band drops below any such floor almost at once.
 const FLOOR: f64 = 1e-14;
-/// The most powers of `d`, and the fills that tell them apart, by rising power.
-const FILLS: [Fill; 3] = [Fill::Hollow, Fill::Pale, Fill::Solid];
 
 fn computed_panel() -> Panel {
     Panel::new(COMPUTED, limit::axis(), Axis::log("least possible risk"))
@@ -69,14 +67,14 @@ pub(super) fn consistency(group: &Group) -> Option<Chart> {
     let risks = Risks::of(&group.leading())?;
     let mut paths = paths::powers(&risks.rows);
     // Of those that are as long as the third longest, the lowest and the highest power are always drawn.
-    let least = paths.iter().take(FILLS.len()).map(|path| path.rows.len()).min()?;
+    let least = paths.iter().take(Fill::DARKENING.len()).map(|path| path.rows.len()).min()?;
     paths.retain(|path| path.rows.len() >= least);
     paths.sort_by(|a, b| a.constant.total_cmp(&b.constant));
-    let paths = spread(paths, FILLS.len());
+    let paths = spread(paths, Fill::DARKENING.len());
     let (estimator, mut chart) = (&paths.first()?.rows[0].estimator, Chart::default());
     let mut measured = Panel::new(format!("{estimator}, along t = dᵖ"), Axis::strata(), Axis::log(risks.name()));
     let mut computed = computed_panel();
-    for (path, fill) in paths.iter().zip(FILLS) {
+    for (path, fill) in paths.iter().zip(Fill::DARKENING) {
         let name = format!("p = {}", typed(path.constant));
         let mut points: Vec<_> = path.rows.iter().filter_map(|row| risks.point(row, row.d as f64, 1.0)).collect();
         points.sort_by(|a, b| a.x.total_cmp(&b.x));

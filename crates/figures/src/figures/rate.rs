@@ -11,8 +11,6 @@ use crate::pool::{Group, design_key, group_by, most_replicated};
 
 /// By rising `ρ`.
 const REGIMES: [Regime; 3] = [Regime::Dense, Regime::Intermediate, Regime::Saturated];
-/// Markers darken as `d` grows. More than three steps could not be told apart.
-const FILLS: [Fill; 3] = [Fill::Hollow, Fill::Pale, Fill::Solid];
 /// The most curves that can be told apart in one panel, in grey too.
 const MOST_CURVES: usize = 6;
 const BETWEEN: &str = "between the bounds";
@@ -86,10 +84,12 @@ fn lines<'a>(rows: &[&'a SummaryRow]) -> Vec<Line<'a>> {
     sweeps.dedup_by_key(|(_, rows)| rows[0].d);
     let mut worths: Vec<_> = sweeps.iter().map(|sweep| sweep.0).collect();
     worths.sort_unstable();
-    let least = worths[worths.len().saturating_sub(FILLS.len())];
-    let chosen =
-        spread(sweeps.into_iter().filter(|sweep| sweep.0 >= least).map(|sweep| sweep.1).collect(), FILLS.len());
-    let fills = &FILLS[FILLS.len() - chosen.len()..];
+    let least = worths[worths.len().saturating_sub(Fill::DARKENING.len())];
+    let chosen = spread(
+        sweeps.into_iter().filter(|sweep| sweep.0 >= least).map(|sweep| sweep.1).collect(),
+        Fill::DARKENING.len(),
+    );
+    let fills = &Fill::DARKENING[Fill::DARKENING.len() - chosen.len()..];
     let line = |(rows, fill): (Rows<'a>, &Fill)| Line {
         name: format!("d = {}, ε = {}", strata(rows[0].d), typed(rows[0].epsilon)),
         fill: *fill,

@@ -46,7 +46,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         basis: Basis::Measured,
         rule: COVERAGE_RULE,
         needs: "replicates of the certified interval at ties",
-        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.theta == Some(0.0)),
+        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.is_tied()),
     },
     Claim {
         name: "covers-elsewhere",
@@ -54,7 +54,7 @@ pub(super) const CLAIMS: &[Claim] = &[
         basis: Basis::Measured,
         rule: COVERAGE_RULE,
         needs: "replicates of the certified interval away from ties",
-        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && row.theta != Some(0.0)),
+        judge: |evidence| covers(evidence, |row| row.interval == Interval::Certified && !row.is_tied()),
     },
     Claim {
         name: "wald-fails",
@@ -143,7 +143,7 @@ fn covers(evidence: &Evidence, chosen: fn(&SummaryRow) -> bool) -> Outcome {
 
 fn wald_fails(evidence: &Evidence) -> Outcome {
     let findings = findings(evidence, Check::Coverage, |row| {
-        row.family == "plug-in" && row.interval == Interval::Wald && row.theta == Some(0.0)
+        row.family == "plug-in" && row.interval == Interval::Wald && row.is_tied()
     });
     let is_open = with_verdict(&findings, Verdict::Undecided) + with_verdict(&findings, Verdict::Vacuous) > 0;
     let ruling = if with_verdict(&findings, Verdict::Fail) > 0 {

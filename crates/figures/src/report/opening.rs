@@ -146,9 +146,8 @@ fn of_coverage(pool: &Pool, held: impl Fn(&str) -> bool) -> Option<String> {
         (false, true) => "away from ties",
         (false, false) => return None,
     };
-    let is_meant = |row: &&SummaryRow| {
-        row.interval == Interval::Certified && if row.theta == Some(0.0) { at_ties } else { elsewhere }
-    };
+    let is_meant =
+        |row: &&SummaryRow| row.interval == Interval::Certified && if row.is_tied() { at_ties } else { elsewhere };
     let coverages = pool.rows().filter(is_meant).filter_map(|row| Some((row.coverage.value?, row.level)));
     let (least, level) = coverages.min_by(|a, b| a.0.total_cmp(&b.0))?;
     Some(format!(
