@@ -80,11 +80,15 @@ impl LowerBound {
         let messages = Messages::new(design);
         let pair = PriorPair::new(messages.d, ALPHA / messages.usual_sigma());
         // For each scale: the largest contrast and the risk of `F/2`, in units of `σ` and `σ²`.
-        let options = SCALES.map(|scale| (scale * pair.extent(), pair.best(scale).risk / 4.0));
+        let mut options = SCALES.map(|scale| (scale * pair.extent(), pair.best(scale).risk / 4.0));
+        // Where a scale fits, so do all the smaller ones after it. Each takes the best risk among them.
+        for larger in (0..SCALES.len() - 1).rev() {
+            options[larger].1 = options[larger].1.max(options[larger + 1].1);
+        }
         let contrast_risk = |sigma: f64, room: f64| {
             // The scale 1 fills the room at the usual share, but for rounding.
-            let fitting = options.iter().filter(|option| option.0 * sigma <= room * (1.0 + 1e-12));
-            square(sigma) * fitting.map(|option| option.1).fold(0.0, f64::max)
+            let fitting = options.iter().find(|option| option.0 * sigma <= room * (1.0 + 1e-12));
+            square(sigma) * fitting.map_or(0.0, |option| option.1)
         };
         let risk = if messages.has_baseline {
             least_over_splits(&messages, contrast_risk)
@@ -116,7 +120,9 @@ fn least_over_splits(messages: &Messages, contrast_risk: impl Fn(f64, f64) -> f6
         let (sigma, mut best) = (messages.sigma(1.0 - fewer), 0.0_f64);
         for (h, of_contrasts) in &mut priors {
             *of_contrasts = of_contrasts.max(contrast_risk(sigma, ALPHA - 2.0 * *h));
-            best = best.max(*of_contrasts + if *h > 0.0 { messages.baseline_risk(more, *h) } else { 0.0 });
+            if best < least {
+                best = best.max(*of_contrasts + if *h > 0.0 { messages.baseline_risk(more, *h) } else { 0.0 });
+            }
         }
         least = least.min(best);
     }

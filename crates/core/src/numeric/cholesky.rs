@@ -7,11 +7,6 @@ use crate::simd::{self, add_scaled, dot};
 /// The factor `U` of `A = UᵀU`.
 pub(crate) struct Cholesky(Array2<f64>);
 
-/// A row of a matrix in the standard layout, which all of ours have.
-pub(crate) fn row_mut(matrix: &mut Array2<f64>, index: usize) -> &mut [f64] {
-    matrix.row_mut(index).into_slice().expect("standard layout")
-}
-
 impl Cholesky {
     /// Factors a matrix given by its upper triangle. A direction that the matrix leaves
     /// undetermined gets an infinite pivot, and so a zero in every solution.

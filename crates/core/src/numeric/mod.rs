@@ -4,6 +4,7 @@ pub(crate) mod binomial;
 pub(crate) mod cholesky;
 pub(crate) mod guide;
 pub(crate) mod normal;
+pub(crate) mod outer;
 pub(crate) mod search;
 pub(crate) mod summation;
 

@@ -2,10 +2,9 @@
 
 use std::ops::Range;
 
-use ndarray::Array2;
-
+use super::curvature::Curvature;
 use crate::design::Design;
-use crate::numeric::cholesky::row_mut;
+use crate::numeric::outer::OuterProduct;
 use crate::numeric::square;
 use crate::risk::law::Law;
 use crate::risk::moments::Detail;
@@ -48,17 +47,11 @@ impl Form {
     #[inline(always)]
     pub(super) fn value(&self, c: &[f64], gradient: &mut Vec<f64>) -> f64 {
         let c = &c[self.knots.clone()];
-        gradient.clear();
+        gradient.resize(c.len(), 0.0);
         if c.is_empty() {
             return self.emphasis * (self.bias * self.bias + self.weight * self.variance);
         }
-        gradient.extend(self.squares.iter().zip(c).map(|(square, c)| square * c));
-        for ((slot, product), next) in gradient.iter_mut().zip(&self.neighbours).zip(&c[1..]) {
-            *slot += product * next;
-        }
-        for ((slot, product), before) in gradient[1..].iter_mut().zip(&self.neighbours).zip(c) {
-            *slot += product * before;
-        }
+        self.second_moments_times(c, gradient);
         let shift = dot(&self.means, c);
         let (bias, variance) =
             (self.bias + shift, self.variance + 2.0 * dot(&self.cross, c) + dot(gradient, c) - shift * shift);
@@ -68,30 +61,31 @@ impl Form {
         self.emphasis * (bias * bias + self.weight * variance)
     }
 
-    /// Adds `multiplier` times the Hessian, and `scale` times the outer product of `gradient`, to
-    /// the upper triangle of a matrix.
+    /// The tridiagonal matrix `E hatⱼ·hatₖ` times `c`, which is not empty.
     #[inline(always)]
-    pub(super) fn add_curvature(&self, matrix: &mut Array2<f64>, multiplier: f64, scale: f64, gradient: &[f64]) {
-        let multiplier = multiplier * self.emphasis;
-        let (of_bias, of_variance) = (2.0 * multiplier * (1.0 - self.weight), 2.0 * multiplier * self.weight);
-        for (k, knot) in self.knots.clone().enumerate() {
-            // Fours that are counted from the row's end fill vectors. What lands below the diagonal is never read.
-            let from = k.saturating_sub(3 - (self.knots.len() - 1 - k) % 4);
-            let row = &mut row_mut(matrix, knot)[self.knots.clone()];
-            let (of_mean, of_gradient) = (of_bias * self.means[k], scale * gradient[k]);
-            let add = |cell: f64, mean: f64, slope: f64| cell + of_mean * mean + of_gradient * slope;
-            let (first, fours) = row[from..].as_rchunks_mut::<4>();
-            let sources = self.means.as_rchunks::<4>().1.iter().rev().zip(gradient.as_rchunks::<4>().1.iter().rev());
-            for (cells, (means, slopes)) in fours.iter_mut().rev().zip(sources) {
-                *cells = [0, 1, 2, 3].map(|i| add(cells[i], means[i], slopes[i]));
+    fn second_moments_times(&self, c: &[f64], product: &mut [f64]) {
+        let last = c.len() - 1;
+        let (squares, neighbours, product) = (&self.squares[..=last], &self.neighbours[..=last], &mut product[..=last]);
+        product[0] = squares[0] * c[0];
+        if last > 0 {
+            product[0] += neighbours[0] * c[1];
+            for k in 1..last {
+                product[k] = squares[k] * c[k] + neighbours[k] * c[k + 1] + neighbours[k - 1] * c[k - 1];
             }
-            for (cell, (mean, slope)) in first.iter_mut().zip(self.means.iter().zip(gradient)) {
-                *cell = add(*cell, *mean, *slope);
-            }
-            row[k] += of_variance * self.squares[k];
-            if let Some(next) = row.get_mut(k + 1) {
-                *next += of_variance * self.neighbours[k];
-            }
+            product[last] = squares[last] * c[last] + neighbours[last - 1] * c[last - 1];
+        }
+    }
+
+    /// `multiplier` times the Hessian, plus `scale` times the outer product of `gradient`.
+    pub(super) fn curvature<'a>(&'a self, multiplier: f64, scale: f64, gradient: &'a [f64]) -> Curvature<'a> {
+        let (multiplier, first) = (multiplier * self.emphasis, self.knots.start);
+        Curvature {
+            products: [
+                OuterProduct { weight: 2.0 * multiplier * (1.0 - self.weight), first, values: &self.means },
+                OuterProduct { weight: scale, first, values: gradient },
+            ],
+            band_weight: 2.0 * multiplier * self.weight,
+            bands: [&self.squares, &self.neighbours],
         }
     }
 }
@@ -156,15 +150,24 @@ impl Forms {
             // For each knot, the four moments of its hat that a form holds.
             let mut moments = vec![[0.0; 4]; size + 1];
             let (mut variance, mut first, mut last) = (0.0, size, 0);
-            for ((x, chance), &(left, right_share)) in places.iter().zip(&weights).zip(stretches) {
-                variance += chance * (x - centre) * (x - centre);
-                if left < size {
-                    for (knot, hat) in [(left, 1.0 - right_share), (left + 1, right_share)] {
-                        moments[knot][0] += chance * hat;
-                        moments[knot][1] += chance * hat * (x - centre);
-                        moments[knot][2] += chance * hat * hat;
+            let mut nodes = places.iter().zip(&weights);
+            // The nodes between two knots are summed apart from the list, where the sums stay in registers.
+            for run in stretches.chunk_by(|a, b| a.0 == b.0) {
+                let left = run[0].0;
+                let [mut of_left, mut of_right] =
+                    if left < size { [moments[left], moments[left + 1]] } else { [[0.0; 4]; 2] };
+                for (&(_, right_share), (x, chance)) in run.iter().zip(&mut nodes) {
+                    let (distance, left_share) = (x - centre, 1.0 - right_share);
+                    variance += chance * distance * distance;
+                    for (sums, hat) in [(&mut of_left, left_share), (&mut of_right, right_share)] {
+                        sums[0] += chance * hat;
+                        sums[1] += chance * hat * distance;
+                        sums[2] += chance * hat * hat;
                     }
-                    moments[left][3] += chance * right_share * (1.0 - right_share);
+                    of_left[3] += chance * right_share * left_share;
+                }
+                if left < size {
+                    [moments[left], moments[left + 1]] = [of_left, of_right];
                     (first, last) = (first.min(left), last.max(left + 2));
                 }
             }

@@ -4,6 +4,7 @@
 //! not among all estimators. Any `g` is a valid estimator: the risk and the radius that are
 //! reported are worked out afresh from the `g` that is found.
 
+mod curvature;
 mod forms;
 mod solver;
 

@@ -6,8 +6,7 @@
 //! choice of `μ` and his second-order correction. It needs a
 //! few tens of rounds where Lawson's reweighting needs hundreds to thousands.
 
-use ndarray::Array2;
-
+use super::curvature;
 use super::forms::Forms;
 use crate::numeric::cholesky::Cholesky;
 use crate::simd::{self, add_scaled, dot};
@@ -52,18 +51,19 @@ impl<'a> Newton<'a> {
     /// Sets up and factors the equations. The unknowns are the change of `c` and then that of `t`.
     fn new(forms: &'a Forms, point: &'a Point, gradients: &'a [Vec<f64>]) -> Self {
         let size = forms.size;
-        let (mut matrix, mut border) = (Array2::zeros((size + 1, size + 1)), vec![0.0; size + 1]);
+        let (mut parts, mut border) = (Vec::with_capacity(gradients.len()), vec![0.0; size + 1]);
         simd::dispatch(
             #[inline(always)]
             || {
                 for (i, (form, gradient)) in forms.forms.iter().zip(gradients).enumerate() {
                     let scale = point.y[i] / point.z[i];
-                    form.add_curvature(&mut matrix, point.y[i], scale, gradient);
+                    parts.push(form.curvature(point.y[i], scale, gradient));
                     add_scaled(&mut border[form.knots.clone()], -scale, gradient);
                     border[size] += scale;
                 }
             },
         );
+        let mut matrix = curvature::sum(size + 1, &parts);
         matrix.column_mut(size).iter_mut().zip(border).for_each(|(cell, value)| *cell = value);
         // Knots that share their only lattice point leave a direction free, which this pins.
         matrix.diag_mut().mapv_inplace(|cell| cell * (1.0 + 1e-12));
@@ -72,6 +72,14 @@ impl<'a> Newton<'a> {
 
     /// The step to where the linearised `values` meet their constraints and `yᵢzᵢ = products[i]`.
     fn step(&self, values: &[f64], products: &[f64]) -> Point {
+        simd::dispatch(
+            #[inline(always)]
+            || self.solve(values, products),
+        )
+    }
+
+    #[inline(always)]
+    fn solve(&self, values: &[f64], products: &[f64]) -> Point {
         let (Point { t, y, z, .. }, size) = (self.point, self.forms.size);
         let rows = || self.forms.forms.iter().map(|form| form.knots.clone()).zip(self.gradients).enumerate();
         let mut right = vec![0.0; size + 1];
@@ -83,8 +91,10 @@ impl<'a> Newton<'a> {
         }
         let mut c = self.factor.solve(right);
         let dt = c.pop().unwrap_or_default();
-        let dz: Vec<f64> =
-            rows().map(|(i, (knots, gradient))| t + dt - values[i] - z[i] - dot(gradient, &c[knots])).collect();
+        let mut dz = vec![0.0; z.len()];
+        for (i, (knots, gradient)) in rows() {
+            dz[i] = t + dt - values[i] - z[i] - dot(gradient, &c[knots]);
+        }
         let dy = (0..y.len()).map(|i| (products[i] - y[i] * dz[i]) / z[i] - y[i]).collect();
         Point { c, t: dt, y: dy, z: dz }
     }
