@@ -45,6 +45,7 @@ pub struct Exhibits {
     /// One for each estimator that uses vector messages.
     pub biases: Vec<BiasCurve>,
     /// A digest of each label's estimator and options, which tells namesakes in two folders apart.
+    /// A user's function that has no `version` has none.
     pub definitions: BTreeMap<String, String>,
     /// The labels whose estimators have constants or an objective of the user's choosing.
     pub customised: Vec<String>,
@@ -67,8 +68,9 @@ impl Exhibits {
                 .take(MAX_ESTIMATORS)
                 .map(|row| (row, rows[row].design, experiment.entries(&rows[row]).1.label.clone()))
         };
-        let definitions =
-            experiment.estimators.iter().map(|entry| (entry.label.clone(), format!("{:x}", entry.key))).collect();
+        let identified =
+            experiment.estimators.iter().filter(|entry| entry.external().is_none_or(|own| own.is_identified()));
+        let definitions = identified.map(|entry| (entry.label.clone(), format!("{:x}", entry.key))).collect();
         let customised = experiment
             .estimators
             .iter()

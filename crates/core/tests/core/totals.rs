@@ -105,7 +105,7 @@ fn the_second_rule_is_summed_over_the_same_columns() {
     let gaps = |pairs: &[f64]| pairs.chunks(2).map(|pair| pair[1] - pair[0]).collect::<Vec<_>>();
     assert!(same_law(gaps(&totals), gaps(&counts)));
     // The planted fault: each estimate is given another replicate's centre.
-    let strangers = totals.chunks_exact(4).map(|two| two[3] - two[0]).collect();
+    let strangers = totals.as_chunks::<4>().0.iter().map(|two| two[3] - two[0]).collect();
     assert!(!same_law(strangers, gaps(&counts)));
 
     let simulation = simulation(&procedure, Engine::Totals);

@@ -1,11 +1,14 @@
 //! Results of several folders, in groups that can be compared.
 
+mod namesakes;
+
 use std::collections::{HashMap, HashSet};
 
-use welfare_core::{Bounds, Design, Interval, Model, PatternKind, Target};
+use welfare_core::{Bounds, Design, Model, PatternKind, Target};
 use welfare_sweep::{Results, SummaryRow};
 use welfare_tables::{Error, Result};
 
+use self::namesakes::{rename, tell_namesakes_apart};
 use crate::chart::{Style, Styles};
 use crate::filter::{Condition, meeting};
 use crate::style_sheet::StyleSheet;
@@ -79,76 +82,6 @@ fn without_ties_alone<'a>(rows: &[&'a SummaryRow]) -> Vec<&'a SummaryRow> {
             || row.is_external() && !untied_estimators.contains(&row.estimator)
     };
     group_by(rows.iter().copied().filter(is_kept), |row| design_key(row)).concat()
-}
-
-/// What one folder means by a label.
-#[derive(Clone)]
-struct Meaning {
-    family: String,
-    interval: Interval,
-    /// Whether a user has chosen more of it than the family and the interval.
-    is_customised: bool,
-    /// A digest of all its options. A summary that another program has written anew has none.
-    definition: Option<String>,
-}
-
-impl Meaning {
-    fn of(results: &Results, row: &SummaryRow) -> Self {
-        Self {
-            family: row.family.clone(),
-            interval: row.interval,
-            is_customised: row.is_external() || results.exhibits.customised.contains(&row.estimator),
-            definition: results.exhibits.definitions.get(&row.estimator).cloned(),
-        }
-    }
-
-    /// Whether both are one estimator. Digests change between formats, so they count only where they must.
-    fn agrees_with(&self, other: &Self) -> bool {
-        if (&self.family, self.interval) != (&other.family, other.interval) {
-            return false;
-        }
-        match (&self.definition, &other.definition) {
-            (Some(ours), Some(theirs)) if self.is_customised || other.is_customised => ours == theirs,
-            _ => true,
-        }
-    }
-}
-
-/// Adds the folder's name to a label that an earlier folder uses for another estimator.
-fn tell_namesakes_apart(pooled: &mut [Results]) {
-    let mut meanings = HashMap::new();
-    for results in pooled {
-        let mut renamed = HashMap::new();
-        for rows in group_by(&results.rows, |row| row.estimator.clone()) {
-            let (label, name) = (&rows[0].estimator, results.name());
-            let meaning = Meaning::of(results, rows[0]);
-            let numbered = (2..).map(|number| format!("{label} ({name} {number})"));
-            let mut labels = [label.clone(), format!("{label} ({name})")].into_iter().chain(numbered);
-            let is_free =
-                |label: &String| meanings.entry(label.clone()).or_insert_with(|| meaning.clone()).agrees_with(&meaning);
-            if let Some(free) = labels.find(is_free)
-                && free != *label
-            {
-                renamed.insert(label.clone(), free);
-            }
-        }
-        rename(results, &renamed);
-    }
-}
-
-/// Changes labels, wherever the results have them.
-fn rename(results: &mut Results, renamed: &HashMap<String, String>) {
-    let exhibits = &mut results.exhibits;
-    let shown = exhibits
-        .zippers
-        .iter_mut()
-        .map(|one| &mut one.estimator)
-        .chain(exhibits.biases.iter_mut().map(|one| &mut one.estimator));
-    for label in results.rows.iter_mut().map(|row| &mut row.estimator).chain(shown).chain(&mut exhibits.customised) {
-        if let Some(new) = renamed.get(label) {
-            label.clone_from(new);
-        }
-    }
 }
 
 impl Pool {
