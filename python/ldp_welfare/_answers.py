@@ -112,13 +112,14 @@ class Figure:
             return self._drawn.encode(console, format)
 
     def save(self, path: StrPath) -> Path:
-        """Writes it in the format that the path's ending names, and returns the path.
+        """Writes it in the format that the path's ending names, and returns the path. It replaces only a figure.
 
         >>> results.figure("coverage").save("coverage.pdf").read_bytes()[:5]
         b'%PDF-'
         """
         path = _frames.expanded(path)
-        path.write_bytes(self.encode(path.suffix.removeprefix(".")))
+        with Console("drawing", threads=1) as console:
+            self._drawn.save(console, path)
         return path
 
     def _repr_svg_(self) -> str:

@@ -51,11 +51,19 @@ class Batch:
 Function: TypeAlias = Callable[[Batch], ArrayLike | tuple[ArrayLike, ArrayLike, ArrayLike]]
 
 
+def _unmasked(column: Any) -> NDArray[Any]:
+    """An array with NaN where it was masked. `asarray` alone would uncover what lies under the mask."""
+    array = np.asarray(column)
+    if isinstance(column, np.ma.MaskedArray) and array.dtype.kind in "fiu":
+        return np.where(np.ma.getmaskarray(column), np.nan, array)
+    return array
+
+
 def _columns(returned: object, replicates: int) -> list[Array]:
     """The estimates and the two ends, from what a function has returned."""
     has_ends = isinstance(returned, tuple | list) and len(returned) == 3 and np.ndim(returned[0]) > 0
     given: Any = returned if has_ends else (returned, np.nan, np.nan)
-    estimates, *ends = columns = [np.asarray(column) for column in given]
+    estimates, *ends = columns = [_unmasked(column) for column in given]
     are_numbers = all(column.dtype.kind in "fiu" for column in columns)
     if not are_numbers or estimates.shape != (replicates,) or any(end.shape not in ((), (replicates,)) for end in ends):
         found = [f"{column.dtype} of shape {column.shape}" for column in columns[: 3 if has_ends else 1]]

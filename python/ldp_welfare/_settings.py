@@ -1,17 +1,16 @@
 """Keyword arguments as the TOML and the options that the native half reads. They are checked there."""
 
-import math
 import os
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any, TypeAlias
 
-import numpy as np
 import tomli_w
 
 from . import _frames
 from ._external import External
 from ._frames import StrPath, Table
+from ._scalars import is_missing, items, plain
 
 Where: TypeAlias = Mapping[str, object] | str | Iterable[str] | None
 """Conditions on rows: each column's wanted value or values, or the command's `COLUMN=VALUE,...`."""
@@ -21,25 +20,27 @@ Style: TypeAlias = StrPath | Mapping[str, object] | None
 
 def options(**arguments: object) -> list[str]:
     """The command's options for those arguments that are given."""
-    for name, value in arguments.items():
-        if isinstance(value, Iterable) and not isinstance(value, str) and getattr(value, "ndim", 1) > 0:
+    given = {name: plain(value) for name, value in arguments.items() if value is not None}
+    for name, value in given.items():
+        if isinstance(value, Iterable) and not isinstance(value, str):
             raise ValueError(f"`{name}` takes one value here; `sweep` takes several, and `replicates=0` only predicts")
-    return [f"--{name.replace('_', '-')}={value}" for name, value in arguments.items() if value is not None]
+    return [f"--{name.replace('_', '-')}={_typed(value)}" for name, value in given.items()]
 
 
 def listed(value: Any) -> list[Any]:
     """The items of a list, or of anything like one. A text, a table or a frame is a list of itself."""
+    value = plain(value)
     is_single = isinstance(value, str | bytes | Mapping) or _frames.is_frame(value) or not isinstance(value, Iterable)
-    return [value] if is_single else list(value)
+    return [value] if is_single else items(value)
+
+
+def _typed(value: object) -> str:
+    """A value as it would be typed. With the 0 of "4.0", it would be no count, and a digit more would be matched."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() and abs(value) < 2**64 else value)
 
 
 def _csv_field(value: object) -> str:
-    if _is_missing(value):
-        return '""'
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        # The 0 of "1000000.0" would count as a digit to be matched.
-        return str(int(value))
-    return '"' + str(value).replace('"', '""') + '"'
+    return '""' if is_missing(value) else '"' + _typed(value).replace('"', '""') + '"'
 
 
 def conditions(where: Where) -> list[str]:
@@ -90,20 +91,13 @@ class Settings:
         return self._table({"name": "external", "label": entry.label, **entry.keys})
 
     def _value(self, key: str, value: object) -> object:
-        if isinstance(value, np.floating):
-            # As it prints, so that a `float32` cut and a `float32` value in a frame are the same number.
-            return float(str(value))
-        if isinstance(value, np.generic | np.ndarray) and value.ndim == 0:
-            value = value.item()
+        value = plain(value)
         if isinstance(value, os.PathLike) or (key == "path" and isinstance(value, str)):
             return os.path.expanduser(value)
         if isinstance(value, str | int | float):
             return value
         if type(value).__name__ == "Interval":
             return str(value)
-        if str(getattr(value, "dtype", "")).lower() == "float32":
-            # A series would widen its items as it gave them.
-            value = np.asarray(value, np.float32)
         if isinstance(value, External):
             return self._function(value)
         if isinstance(value, Mapping):
@@ -113,16 +107,9 @@ class Settings:
         if isinstance(value, set | frozenset):
             raise ValueError(f"`{key}` is a set, which has no order; give a list")
         if isinstance(value, Iterable) and not isinstance(value, bytes):
-            return ["" if _is_missing(item) else self._value(key, item) for item in value]
+            return ["" if is_missing(item) else self._value(key, item) for item in items(value)]
         advice = "; make a function an estimator with `external`" if callable(value) else ""
         raise ValueError(f"`{key}` cannot be a {type(value).__name__}{advice}")
-
-
-def _is_missing(item: object) -> bool:
-    """Whether an item of a list stands for the empty value, as a frame's null or NaN does."""
-    return (
-        item is None or type(item).__name__ == "NAType" or (isinstance(item, float | np.floating) and math.isnan(item))
-    )
 
 
 def settings(file: StrPath | None, keys: Mapping[str, object]) -> Settings:

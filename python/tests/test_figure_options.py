@@ -24,3 +24,14 @@ def test_a_style_is_a_dict_or_a_file_and_the_data_are_the_summarys(tmp_path: Pat
         results.figure("coverage", style={"widht": 89})
     with pytest.raises(ValueError, match="names no figure"):
         results.figures(only=[])
+
+
+def test_a_saved_figure_replaces_only_a_figure(results: lw.Results) -> None:
+    figure = results.figure("coverage")
+    for name in ("mine.csv", "mine.svg", "mine.pdf", "mine.png"):
+        Path(name).write_text("theta\n0.1\n")
+        with pytest.raises(ValueError, match=name):
+            figure.save(name)
+        assert Path(name).read_text() == "theta\n0.1\n"
+        Path(name).unlink()
+        assert figure.save(name).read_bytes() == figure.save(name).read_bytes() == figure.encode(name[-3:])

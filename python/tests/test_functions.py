@@ -118,3 +118,29 @@ def test_three_estimates_are_not_taken_for_an_interval():
     study = {"grid": {"d": 20_000, "epsilon": 1, "n": 1e12}, "patterns": "ties", "replicates": 3}
     rows = lw.sweep(**study, estimators=lw.external(listed)).replicates()
     assert sizes == {3} and rows["estimate"].equals(pl.Series([0.5, 0.6, 0.7]))
+
+
+def constant(value, out, version=None, d=8):
+    estimator = lw.external(lambda batch: np.full(batch.replicates, value), version=version)
+    grid = {"d": d, "epsilon": 1, "n": 1e5}
+    return lw.sweep(grid=grid, patterns="ties", replicates=50, estimators=estimator, out=out)
+
+
+@pytest.mark.parametrize(("version", "d"), [(None, 8), (None, 9), (1, 8)])
+def test_two_functions_with_one_label_are_not_pooled_as_one(version, d):
+    folders = [constant(0.51, "near", version), constant(0.7, "far", version, d)]
+    rows = lw.table(folders, worst=True, columns=["estimator", "mse"])
+    assert rows["estimator"].to_list() == ["lambda", "lambda (far)"]
+    assert rows["mse"].to_list() == pytest.approx([0.01**2, 0.2**2])
+
+
+def test_one_version_of_a_function_is_pooled_as_one():
+    folders = [constant(0.7, "first", 1), constant(0.7, "again", 1), constant(0.7, "wider", 1, d=9)]
+    assert lw.table(folders, worst=True, columns=["d", "estimator"]).rows() == [(8, "lambda"), (9, "lambda")]
+
+
+def test_a_masked_estimate_is_refused_as_nan_is():
+    with pytest.raises(ValueError, match="NaN"):
+        sweep(lambda batch: np.ma.masked_where(batch.evaluation[:, 0] < 0, plug_in(batch)))
+    unmasked = sweep(lambda batch: np.ma.array(plug_in(batch))).summary["mse"]
+    assert unmasked.equals(sweep(plug_in).summary["mse"])

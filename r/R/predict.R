@@ -22,10 +22,12 @@
 risk <- function(n, d = NULL, epsilon, estimators = NULL, patterns = NULL,
                  ...) {
   scope <- environment()
-  options <- list(
-    n = n, d = d, epsilon = epsilon,
-    estimator = built_in(estimators, scope),
-    pattern = with_files(patterns, "patterns", scope), ...
+  options <- c(
+    one_value_each(n = n, d = d, epsilon = epsilon, ...),
+    list(
+      estimator = built_in(estimators, scope),
+      pattern = with_files(patterns, "patterns", scope)
+    )
   )
   run_for_frame("risk", NULL, options)$frame
 }
@@ -50,7 +52,7 @@ risk <- function(n, d = NULL, epsilon, estimators = NULL, patterns = NULL,
 #' @export
 plan <- function(d = NULL, epsilon = NULL, ..., protocol = NULL, rmse = NULL,
                  length = NULL, personalising = NULL) {
-  options <- list(
+  options <- one_value_each(
     d = d, epsilon = epsilon, rmse = rmse, length = length,
     personalising = personalising, ...
   )
@@ -77,7 +79,7 @@ plan <- function(d = NULL, epsilon = NULL, ..., protocol = NULL, rmse = NULL,
 #' @export
 bounds <- function(log_factor, d_power, log_power = NULL, scale = NULL,
                    epsilon = NULL, ...) {
-  options <- list(
+  options <- one_value_each(
     log_factor = log_factor, d_power = d_power, log_power = log_power,
     scale = scale, epsilon = epsilon, ...
   )

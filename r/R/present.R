@@ -38,11 +38,21 @@
 #' table(results$summary$estimator)
 #' @export
 table <- function(...) {
-  if (are_results(leading_argument("results", list(...)))) {
+  leading <- leading_argument("results", list(...))
+  if (are_results(leading) || has_table_option(leading, list(...))) {
     table_of_results(...)
   } else {
     base_function("table", parent.frame())(...)
   }
+}
+
+# Whether paths come with one of our options, where base R would refuse the
+# lengths or tally a single case. A mistyped folder is then an error.
+has_table_option <- function(leading, arguments) {
+  ours <- c("format", "where", "columns", "pivot", "versus", "worst")
+  options <- arguments[names(arguments) %in% ours]
+  is.character(leading) && length(options) > 0 &&
+    (length(leading) == 1 || any(lengths(options) != length(leading)))
 }
 
 # Text counts only if it names distinct result folders, which nobody would

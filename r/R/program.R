@@ -85,6 +85,18 @@ option_values <- function(value) {
   if (is.numeric(value)) number_text(value) else as.character(value)
 }
 
+# Options that the command takes only once.
+one_value_each <- function(...) {
+  options <- list(...)
+  for (name in names(options)[lengths(options) > 1]) {
+    refuse(
+      "`", name, "` takes one value here; `sweep` takes several, and ",
+      "`replicates = 0` only predicts"
+    )
+  }
+  options
+}
+
 # The values of `--where`. Under a name, a text is one value whatever it holds.
 conditions <- function(where) {
   if (length(where) == 0) {

@@ -93,6 +93,13 @@ pub fn write_only(pool: &Pool, names: &[String], out: Option<&Path>, formats: &[
     Ok(Written { drawings: gallery.drawings, files, skipped: gallery.skipped, removed, unused: pool.notes().into() })
 }
 
+/// Writes one figure in the format that the path's ending names. A file that is not an earlier figure is never replaced.
+pub fn write_drawing(drawing: &Drawing, path: &Path) -> Result<()> {
+    let format = path.extension().unwrap_or_default().to_string_lossy().parse()?;
+    check_figure_path(path, format)?;
+    write_whole(path, &drawing.encode(format)?)
+}
+
 /// Writes the report to `out`, or else to the first folder's `report.html`, and returns its path.
 ///
 /// A file that is not an earlier report is never replaced.

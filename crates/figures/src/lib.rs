@@ -37,7 +37,7 @@ mod table;
 
 pub use export::{Drawing, ImageFormat};
 pub use figures::{Gallery, draw, draw_only};
-pub use files::{Written, remove_drawn, write_figures, write_only, write_report};
+pub use files::{Written, remove_drawn, write_drawing, write_figures, write_only, write_report};
 pub use filter::Condition;
 pub use pool::Pool;
 pub use report::{Basis, Claimant, JudgedClaim, Ruling, claims, report};

@@ -5,7 +5,7 @@ use std::path::PathBuf;
 use pyo3::prelude::*;
 use welfare_core::CandidateRate;
 use welfare_figures::{
-    Condition, Drawing, ImageFormat, Pool, StyleSheet, TableOptions, draw_only, write_only, write_report,
+    Condition, Drawing, ImageFormat, Pool, StyleSheet, TableOptions, draw_only, write_drawing, write_only, write_report,
 };
 use welfare_sweep::{Rates, Results, Review};
 use welfare_tables::{Error, Result};
@@ -93,6 +93,11 @@ impl Figure {
     fn encode(&self, console: &Bound<PyAny>, format: String) -> PyResult<Vec<u8>> {
         let drawing = self.0.clone();
         run(console, move |_| drawing.encode(format.parse()?))
+    }
+
+    fn save(&self, console: &Bound<PyAny>, path: PathBuf) -> PyResult<()> {
+        let drawing = self.0.clone();
+        run(console, move |_| write_drawing(&drawing, &path))
     }
 }
 

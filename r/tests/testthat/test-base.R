@@ -20,6 +20,15 @@ test_that("table() is base R's for anything but results", {
   expect_error(table(), "nothing to tabulate")
 })
 
+test_that("a mistyped folder with one of table()'s options is an error", {
+  local_study()
+  expect_error(table("typo", format = "latex"), "typo", class = "welfare_error")
+  expect_error(table(c("a", "b"), worst = TRUE), class = "welfare_error")
+  expect_error(table("typo", where = list(d = 8)), class = "welfare_error")
+  arm <- c("a", "b", "a")
+  expect_identical(table(arm, format = arm), base::table(arm, format = arm))
+})
+
 test_that("sweep() and tabulate() are base R's for arrays and numbers", {
   m <- matrix(1:6, 2)
   expect_identical(sweep(m, 2, 1:3), base::sweep(m, 2, 1:3))

@@ -133,3 +133,8 @@ test_that("a missing program says how to get it", {
   withr::local_options(ldpwelfare.program = found)
   expect_identical(bounds(50, 2)$log_factor, 50)
 })
+
+test_that("several values where one is taken point to sweep()", {
+  expect_error(risk(n = 1e5, d = c(8, 16), epsilon = 1), "`d` takes one value")
+  expect_error(plan(d = 8, epsilon = 1:2, rmse = 0.1), "`sweep` takes several")
+})
