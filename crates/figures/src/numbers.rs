@@ -1,6 +1,6 @@
 //! Numbers as people read them.
 
-use welfare_tables::{brief, significant};
+use welfare_tables::{brief, grouped, significant};
 
 /// The least and the greatest of some values.
 pub(crate) fn extremes(values: impl IntoIterator<Item = f64>) -> Option<(f64, f64)> {
@@ -22,6 +22,18 @@ pub(crate) fn printed(value: f64) -> String {
         None => text,
     }
     .replace('-', "−")
+}
+
+/// A range in words, as `0.12 to 0.76`.
+pub(crate) fn from_to((low, high): (f64, f64)) -> String {
+    match (printed(low), printed(high)) {
+        (from, to) if from == to => from,
+        // `1.5 to 2×10⁶` would be read as starting from 1.5 million.
+        (from, to) if !from.contains('×') && to.contains('×') && high > 1.0 => {
+            format!("{from} to {}", grouped(significant(high, 3) as u64))
+        }
+        (from, to) => format!("{from} to {to}"),
+    }
 }
 
 /// A setting as its user typed it. One from a spaced range has endless digits, and keeps six.
@@ -83,7 +95,14 @@ fn side_by_side(factors: &[String]) -> String {
 mod tests {
     use welfare_core::{CandidateRate, Regime};
 
-    use super::formula;
+    use super::{formula, from_to};
+
+    #[test]
+    fn a_power_of_ten_cannot_be_taken_for_both_ends_of_a_range() {
+        assert_eq!(from_to((1.47, 2_443_210.0)), "1.47 to 2,440,000");
+        assert_eq!(from_to((2e-7, 3e-6)), "2×10⁻⁷ to 3×10⁻⁶");
+        assert_eq!(from_to((0.5, 0.500_01)), "0.5");
+    }
 
     #[test]
     fn rates_and_paths_are_written_as_in_print() {

@@ -106,7 +106,7 @@ pub(super) fn near_ties(group: &Group) -> Option<Chart> {
     chart.key("nominal level", GUIDE);
     chart.caption = format!(
         "An interval must cover near ties as well as at them, and length is what it pays for that. Every stratum's \
-         contrast has the size τ, and σ = d/(δ√n) is the noise of one. Here d = {}, ε = {} and t = {}.{omitted}",
+         contrast has the size τ, and σ = d/(δ√n) is the noise of one, with δ = tanh(ε/2). Curves that coincide hide each other. Here d = {}, ε = {} and t = {}.{omitted}",
         strata(first.d),
         typed(first.epsilon),
         printed(first.t)

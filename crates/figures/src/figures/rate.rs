@@ -239,7 +239,7 @@ pub(super) fn risk_vs_rate(group: &Group) -> Option<Chart> {
     let chart = by_regime(group, &risks.rows, &quantity)?;
     let caption = format!(
         "An estimator attains the paper's rate ρ if its risk stays within a constant factor of it in every regime. {} {} \
-         Lines join the designs at one d. The band runs from our lower bound, which holds for every locally private \
+         Lines join the designs at one d, and one estimator can hide another with the same risk. The band runs from our lower bound, which holds for every locally private \
          protocol, to the least worst case that is guaranteed here.",
         chart.caption,
         risks.explain()

@@ -66,7 +66,7 @@ fn add_rival(panel: &mut Panel, powers: &str, bounds: &[PathBounds]) {
 
 fn path_panel(group: &Group, chart: &mut Chart, path: &Path, rival: &str) -> Option<Panel> {
     let (bounds, rows) = (limit::along(group, path.formula)?, &path.rows);
-    let axis = Axis::log("risk / ρ").down_to(SHOWN[0]).up_to(SHOWN[1]);
+    let axis = Axis::log("risk / ρ (markers: MSE at ties)").down_to(SHOWN[0]).up_to(SHOWN[1]);
     let mut panel = Panel::new(path.title(), limit::axis(), axis);
     panel.height = 1.3;
     let reached = log_factor(largest_d(rows)? as f64);
@@ -82,7 +82,7 @@ fn path_panel(group: &Group, chart: &mut Chart, path: &Path, rival: &str) -> Opt
         && last.1 > 10.0 * SHOWN[1]
         && (last.1 / before.1 - 1.0).abs() < 0.1
     {
-        panel.label(format!("levels off at {} ↑", printed(significant(last.1, 1))), Corner::BelowLeft, (3e3, f64::MAX));
+        panel.label(format!("settles at {}·ρ ↑", printed(significant(last.1, 1))), Corner::BelowLeft, (3e3, f64::MAX));
     }
     panel.series(ALGORITHM, Style::line(group.pool.style("paper").colour, Dash::Dashed), algorithm);
     let beyond = &bounds[bounds.partition_point(|at| at.log_factor < reached)..];

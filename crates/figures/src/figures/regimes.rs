@@ -14,7 +14,7 @@ const CLASSES: [(&str, f64, RGBColor, Marker, Fill); 5] = [
     ("below 0.01", 0.01, RGBColor(90, 90, 90), Marker::Polygon(3, 4), Fill::Hollow),
     ("0.01 to 0.1", 0.1, RGBColor(0, 114, 178), Marker::Circle, Fill::Hollow),
     ("0.1 to 1", 1.0, RGBColor(0, 114, 178), Marker::Polygon(4, 1), Fill::Solid),
-    ("1 to 10", 10.0, RGBColor(213, 94, 0), Marker::Polygon(3, 0), Fill::Solid),
+    ("1 to 10", 10.0, RGBColor(0, 0, 0), Marker::Polygon(3, 0), Fill::Solid),
     ("above 10", f64::INFINITY, RGBColor(0, 0, 0), Marker::Star(4, 1), Fill::Solid),
 ];
 /// The points along the curved boundary.

@@ -4,7 +4,7 @@ use welfare_core::{PatternKind, Rate};
 use welfare_sweep::{Measured, SummaryRow, worst_cases};
 
 use crate::chart::{BLACK, Chart, Dash, GREY, Panel, Point, Style};
-use crate::numbers::{extremes, printed};
+use crate::numbers::{extremes, from_to};
 use crate::pool::{Group, group_by, most_replicated};
 
 pub(super) const GUIDE: Style = Style::line(BLACK, Dash::Dashed);
@@ -170,9 +170,5 @@ pub(super) fn density(row: &SummaryRow) -> f64 {
 
 /// The extremes of some numbers in words, as `0.12 to 0.76`.
 pub(super) fn range_of(values: impl IntoIterator<Item = f64>) -> String {
-    match extremes(values).map(|(low, high)| (printed(low), printed(high))) {
-        Some((low, high)) if low != high => format!("{low} to {high}"),
-        Some((only, _)) => only,
-        None => String::new(),
-    }
+    extremes(values).map_or_default(from_to)
 }

@@ -4,8 +4,8 @@ use std::collections::HashSet;
 
 use welfare_sweep::{Check, SummaryRow, Verdict, worst_cases};
 
-use super::claims::{Evidence, LEAST_REPLICATES, Outcome, Ruling, count, from_to};
-use crate::numbers::{extremes, strata};
+use super::claims::{Evidence, LEAST_REPLICATES, Outcome, Ruling, count};
+use crate::numbers::{extremes, from_to, strata};
 use crate::pool::{design_key, group_by};
 
 /// The largest relative standard error at which a design still tests its factor.

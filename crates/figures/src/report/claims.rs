@@ -7,7 +7,7 @@ use welfare_core::{PatternKind, Regime};
 use welfare_sweep::{Finding, Slope, SummaryRow, worst_cases};
 use welfare_tables::grouped;
 
-use crate::numbers::{extremes, printed};
+use crate::numbers::extremes;
 use crate::pool::{Group, design_key, group_by};
 
 /// The fewest replicates by which a risk is judged. With fewer, its standard error is itself a guess.
@@ -114,10 +114,6 @@ pub(super) fn worst<'a>(rows: impl IntoIterator<Item = &'a SummaryRow>) -> Vec<&
 pub(super) fn wide_and_dense(mut rows: Vec<&SummaryRow>) -> Option<Vec<&SummaryRow>> {
     rows.retain(|row| row.regime == Some(Regime::Dense) && row.d >= 16);
     extremes(rows.iter().map(|row| row.d as f64)).is_some_and(|(low, high)| high >= 16.0 * low).then_some(rows)
-}
-
-pub(super) fn from_to((low, high): (f64, f64)) -> String {
-    if printed(low) == printed(high) { printed(low) } else { format!("{} to {}", printed(low), printed(high)) }
 }
 
 pub(super) fn count(number: usize, noun: &str) -> String {

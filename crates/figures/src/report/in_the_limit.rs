@@ -5,8 +5,8 @@
 use welfare_core::{CandidateRate, PathSlopes, RateJudgement, RateVerdict, Regime, Target};
 use welfare_sweep::SummaryRow;
 
-use super::claims::{Evidence, Outcome, Ruling, count, from_to, held_if};
-use crate::numbers::{extremes, formula, printed};
+use super::claims::{Evidence, Outcome, Ruling, count, held_if};
+use crate::numbers::{extremes, formula, from_to, printed};
 use crate::paths;
 
 const REGIMES: [Regime; 3] = [Regime::Dense, Regime::Intermediate, Regime::Saturated];
@@ -47,7 +47,7 @@ fn risk_text(paths: &[PathSlopes]) -> Option<String> {
     let path = paths.first()?.path;
     let bounds = path.bounds_at(QUOTED_AT).ok()?;
     Some(format!(
-        "{} Along {} at L = {}, the minimax risk is between {} and {} times ρ.",
+        "{} Along {} at L = {}, the least possible risk is between {} and {} times ρ.",
         slopes_text(paths)?,
         formula(path),
         printed(QUOTED_AT),

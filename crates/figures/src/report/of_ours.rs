@@ -5,12 +5,10 @@ use std::collections::HashMap;
 use welfare_core::{Interval, Regime};
 use welfare_sweep::{Check, Finding, Slope, SummaryRow, Verdict};
 
-use super::claims::{
-    Basis, Claim, Evidence, Outcome, Ruling, count, from_to, held_if, slope_text, wide_and_dense, worst,
-};
+use super::claims::{Basis, Claim, Evidence, Outcome, Ruling, count, held_if, slope_text, wide_and_dense, worst};
 use super::of_the_paper::side_of;
 use super::{against_the_bound, in_the_limit};
-use crate::numbers::{extremes, printed, strata};
+use crate::numbers::{extremes, from_to, printed, strata};
 use crate::pool::design_key;
 
 const COVERAGE_RULE: &str = "Fails if an exact upper confidence bound is below the level in any row, at a false-alarm rate of 0.1% over all rows. Holds if a row passes that is neither vacuous nor coarse.";
@@ -26,7 +24,7 @@ pub(super) const CLAIMS: &[Claim] = &[
     },
     Claim {
         name: "near-the-bound",
-        statement: "The measured risk of minimax is the least that the paper's messages allow, within a factor of 1.6, and of 1.25 in large dense designs.",
+        statement: "The measured risk of minimax is the least that the paper's messages allow, within a factor of 1.6 if d ≥ 16 and t ≥ 200, and of 1.25 in dense designs with d ≥ 256.",
         basis: Basis::MeasuredAgainstNormalLimit,
         rule: "At the least-favourable pattern, fails if the channel check does in any row: if raw_mse is, beyond Monte Carlo error, below channel_bound, or above 1.6 times it with d ≥ 16 and t ≥ 200, or above 1.25 times it in a dense design with d ≥ 256. Holds otherwise, if some design that has a factor is measured to 10%.",
         needs: "replicates of minimax at least-favourable, in cells that have a channel_bound",
@@ -34,7 +32,7 @@ pub(super) const CLAIMS: &[Claim] = &[
     },
     Claim {
         name: "near-the-bound-computed",
-        statement: "The computed worst case of minimax is the least that the paper's messages allow, within a factor of 1.6, and of 1.25 in large dense designs.",
+        statement: "The computed worst case of minimax is the least that the paper's messages allow, within a factor of 1.6 if d ≥ 16 and t ≥ 200, and of 1.25 in dense designs with d ≥ 256.",
         basis: Basis::NormalLimit,
         rule: "Fails if in any design worst_mse is below channel_bound by more than 0.1%, which is allowed for rounding, or above 1.6 times it with d ≥ 16 and t ≥ 200, or above 1.25 times it in a dense design with d ≥ 256. Holds otherwise, if some design has a factor. Designs that were run at ties alone count too.",
         needs: "minimax in cells that have a channel_bound",
@@ -141,10 +139,12 @@ fn covers(evidence: &Evidence, chosen: fn(&SummaryRow) -> bool) -> Outcome {
     Some((ruling, coverage_text(&findings)?))
 }
 
+pub(super) fn is_wald_at_ties(row: &SummaryRow) -> bool {
+    row.family == "plug-in" && row.interval == Interval::Wald && row.is_tied()
+}
+
 fn wald_fails(evidence: &Evidence) -> Outcome {
-    let findings = findings(evidence, Check::Coverage, |row| {
-        row.family == "plug-in" && row.interval == Interval::Wald && row.is_tied()
-    });
+    let findings = findings(evidence, Check::Coverage, is_wald_at_ties);
     let is_open = with_verdict(&findings, Verdict::Undecided) + with_verdict(&findings, Verdict::Vacuous) > 0;
     let ruling = if with_verdict(&findings, Verdict::Fail) > 0 {
         Ruling::Held

@@ -4,11 +4,10 @@ use welfare_core::{Interval, Regime, Target};
 use welfare_sweep::{Slope, SummaryRow, worst_cases, yardstick};
 
 use super::claims::{
-    Basis, Claim, Evidence, Outcome, Ruling, count, from_to, held_if, largest, searched, slope_text, wide_and_dense,
-    worst,
+    Basis, Claim, Evidence, Outcome, Ruling, count, held_if, largest, searched, slope_text, wide_and_dense, worst,
 };
 use super::in_the_limit;
-use crate::numbers::{extremes, printed};
+use crate::numbers::{extremes, from_to, printed};
 use crate::paths;
 
 /// The risks over a rate that count as of its order. The paper states no usable constant, so this is a convention.
@@ -75,7 +74,7 @@ pub(super) const CLAIMS: &[Claim] = &[
     },
     Claim {
         name: "length-measured",
-        statement: "The certified interval's length is within constants of √ρ at these sizes.",
+        statement: "An honest interval, here our certified one, has a length within constants of √ρ at these sizes.",
         basis: Basis::Measured,
         rule: "Fails if the mean length of the certified interval over √ρ is, in any design, below 0.1 or above 4/√(1 − level). Those are the lengths that a risk/ρ from 0.01 to 4 allows.",
         needs: "replicates of the certified interval where ρ exists",

@@ -4,24 +4,21 @@ use std::collections::HashSet;
 
 use serde::Serialize;
 use welfare_core::Interval;
-use welfare_sweep::{Finding, SummaryRow};
+use welfare_sweep::{Finding, SummaryRow, Verdict};
 use welfare_tables::grouped;
 
 use super::claims::{Ruling, count};
 use super::lines::Line;
+use super::of_ours::is_wald_at_ties;
 use super::rulings::Claimant;
 use crate::numbers::{extremes, strata};
 use crate::pool::{Pool, design_key, group_by};
 
 /// Claims about one estimator, and what is said if they held.
-const IF_HELD: [(&str, &str); 3] = [
+const IF_HELD: [(&str, &str); 2] = [
     (
         "near-the-bound",
-        "Our estimator, minimax, is near the best that the paper’s messages allow. In the designs that test this, its measured risk is within a factor of 1.6 of an approximate lower bound, up to Monte Carlo error.",
-    ),
-    (
-        "wald-fails",
-        "The plug-in estimator takes each noisy effect at face value. Its Wald interval can fall short of its level at ties.",
+        "Our estimator, minimax, is near the best that the paper’s messages allow. Where d ≥ 16 and t ≥ 200, its measured risk is within a factor of 1.6 of an approximate lower bound, up to Monte Carlo error.",
     ),
     ("algorithm-1-rate", "The paper’s own estimator, Algorithm 1, does not attain ρ at these sizes."),
 ];
@@ -45,9 +42,14 @@ impl Opening {
         let failed_checks: Vec<_> =
             group_by(failures, |finding| (finding.check, finding.estimator)).iter().map(|all| failed(all)).collect();
         let held = |name: &str| lines.iter().any(|line| line.claim.name == name && line.claim.ruling == Ruling::Held);
-        let mut said: Vec<_> = [of_the_rate(held), of_coverage(pool, held)].into_iter().flatten().collect();
+        let mut said: Vec<_> =
+            [of_the_rate(held), of_coverage(pool, held), of_wald(pool, held)].into_iter().flatten().collect();
         said.extend(IF_HELD.iter().filter(|(name, _)| held(name)).map(|(_, sentence)| sentence.to_string()));
-        Self { verdict: verdict(lines, failed_checks.len()), failed_checks, scope: scope(pool), findings: said }
+        let mut verdict = verdict(lines, failed_checks.len());
+        if findings.iter().any(|finding| finding.is_control && finding.verdict == Verdict::Fail) {
+            verdict += " Controls, which are run to show that a check can fail, did fail and are not counted.";
+        }
+        Self { verdict, failed_checks, scope: scope(pool), findings: said }
     }
 }
 
@@ -118,8 +120,8 @@ fn scope(pool: &Pool) -> String {
     let departures: Vec<_> = departures.iter().map(|alike| format!("{} = {}", alike[0].0, alike[0].1)).collect();
     let settings = match groups.len() {
         _ if departures.is_empty() => String::new(),
-        1 => format!(" Unlike the paper, they have {}.", and(&departures)),
-        _ => format!(" Some depart from the paper’s model, with {}.", and(&departures)),
+        1 => format!(" They depart from the paper’s main setting, with {}.", and(&departures)),
+        _ => format!(" Some depart from the paper’s main setting, with {}.", and(&departures)),
     };
     format!("They cover {estimators} and {designs} (choices of n, d and ε), with {sizes}.{settings} {effort}")
 }
@@ -147,10 +149,19 @@ fn of_coverage(pool: &Pool, held: impl Fn(&str) -> bool) -> Option<String> {
         (false, false) => return None,
     };
     let is_meant =
-        |row: &&SummaryRow| row.interval == Interval::Certified && if row.is_tied() { at_ties } else { elsewhere };
-    let coverages = pool.rows().filter(is_meant).filter_map(|row| Some((row.coverage.value?, row.level)));
-    let (least, level) = coverages.min_by(|a, b| a.0.total_cmp(&b.0))?;
+        |row: &SummaryRow| row.interval == Interval::Certified && if row.is_tied() { at_ties } else { elsewhere };
+    Some(format!("Our certified confidence interval keeps its level {place}. {}", least_coverage(pool, is_meant)?))
+}
+
+fn of_wald(pool: &Pool, held: impl Fn(&str) -> bool) -> Option<String> {
+    let least = least_coverage(pool, is_wald_at_ties).filter(|_| held("wald-fails"))?;
     Some(format!(
-        "Our certified confidence interval keeps its level {place}. Its least coverage there was {least:.3}, for a nominal {level}."
+        "The plug-in estimator takes each noisy effect at face value, and its Wald interval does not keep its level at ties. {least}"
     ))
+}
+
+fn least_coverage(pool: &Pool, is_meant: impl Fn(&SummaryRow) -> bool) -> Option<String> {
+    let coverages = pool.rows().filter(|row| is_meant(row)).filter_map(|row| Some((row.coverage.value?, row.level)));
+    let (least, level) = coverages.min_by(|a, b| a.0.total_cmp(&b.0))?;
+    Some(format!("Its least coverage there was {least:.3}, for a nominal {level}."))
 }
