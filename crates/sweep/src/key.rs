@@ -12,7 +12,7 @@ pub(crate) type Key = u128;
 
 /// The compact form in which values are hashed and stored.
 pub(crate) fn encode(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_stdvec(value).expect("plain data always serialise")
+    postcard::to_vec(value).expect("plain data always serialise")
 }
 
 pub(crate) fn key(inputs: &impl Serialize) -> Key {
